@@ -1,0 +1,71 @@
+"""Keeping each passage's shots until the matcher's final receipt, and resending what it lacks."""
+
+from dataclasses import dataclass, field
+
+from capture.passages import KEPT_SHOTS
+from capture.watcher import Report
+from core.wire.messages import End, Receipt, ShotMessage
+
+RESEND_AFTER_S = 2.0
+MAX_PASSAGES = 2000
+
+
+@dataclass
+class _Parcel:
+    sent_at: float
+    shots: dict[int, ShotMessage] = field(default_factory=dict)
+    held: tuple[int, ...] = ()
+    end: End | None = None
+
+    def outstanding(self) -> list[Report]:
+        shots: list[Report] = [shot for number, shot in self.shots.items() if number not in self.held]
+        return [*shots, self.end] if self.end else shots
+
+
+class Courier:
+    def __init__(self, buffer_s: float) -> None:
+        self._buffer_s = buffer_s
+        self._parcels: dict[str, _Parcel] = {}
+        self._ended_at: dict[str, float] = {}  # oldest first
+
+    def __len__(self) -> int:
+        return len(self._parcels)
+
+    def keep(self, report: Report, now: float) -> None:
+        """Note a report that has just been sent for the first time."""
+        parcel = self._parcels.setdefault(report.passage, _Parcel(now))
+        if not parcel.outstanding():
+            parcel.sent_at = now
+        if isinstance(report, End):
+            parcel.end, self._ended_at[report.passage] = report, now
+        else:
+            parcel.shots[report.number] = report
+            parcel.shots.pop(report.number - KEPT_SHOTS, None)
+
+    def take(self, receipt: Receipt) -> None:
+        if receipt.final:
+            self._forget(receipt.passage)
+        elif parcel := self._parcels.get(receipt.passage):
+            parcel.held = receipt.held  # replaced, not added to: a restarted matcher holds less
+
+    def overdue(self, now: float) -> list[Report]:
+        reports: list[Report] = []
+        for parcel in self._parcels.values():
+            if now - parcel.sent_at >= RESEND_AFTER_S:
+                parcel.sent_at = now
+                reports += parcel.outstanding()
+        return reports
+
+    def shed(self, now: float) -> int:
+        """Give up on the oldest passages when the buffer is full. Returns how many."""
+        count = 0
+        for passage, ended_at in list(self._ended_at.items()):
+            if now - ended_at <= self._buffer_s and len(self._parcels) <= MAX_PASSAGES:
+                break
+            self._forget(passage)
+            count += 1
+        return count
+
+    def _forget(self, passage: str) -> None:
+        self._parcels.pop(passage, None)
+        self._ended_at.pop(passage, None)

@@ -1,0 +1,75 @@
+"""One person's passage: when another shot of them is worth its descriptor."""
+
+import math
+import secrets
+from collections import Counter, deque
+
+from core.faces.methods import Method
+from core.faces.picture import Face, Picture
+from core.faces.quality import Flaw, quality
+from core.faces.shots import Shot, take_shot
+from core.wire.messages import End, ShotMessage
+
+BEST_FEW = 4
+GAP_S = 0.35  # shots closer together than this show the same thing
+RECHECK_S = 4.0  # someone who lingers is looked at again now and then, however clear they seemed
+KEPT_SHOTS = 8
+QUICK_TRIES = 5  # after this many fruitless close-ups, try less often
+
+
+class Passage:
+    def __init__(self, camera: str, method: Method) -> None:
+        self.id = secrets.token_hex(12)
+        self.wanted = 0.0
+        """The least quality worth sending. The matcher's receipts revise it."""
+        self._camera, self._method = camera, method
+        self._sent: deque[int] = deque(maxlen=KEPT_SHOTS)
+        self._sent_at = self._next_try = -math.inf
+        self._fruitless = 0
+        self._flaws: Counter[Flaw] = Counter()
+
+    @property
+    def has_shots(self) -> bool:
+        return bool(self._sent)
+
+    def consider(self, picture: Picture, face: Face, at: float, doubted: bool = False) -> ShotMessage | None:
+        if at < self._next_try:
+            return None
+        if doubted or at - self._sent_at >= RECHECK_S:
+            wanted = 0.0
+        else:
+            wanted = self.wanted if len(self._sent) < BEST_FEW else math.inf
+        if quality(face.width) < wanted:
+            return None
+        shot = take_shot(picture, face, self._method)
+        if isinstance(shot, Shot) and shot.quality >= wanted:
+            return self._message(shot, at)
+        if isinstance(shot, Flaw):
+            self._flaws[shot] += 1
+        if shot is not Flaw.SMALL:  # the usual start of a passage, and nearly free to find out
+            self._fruitless += 1
+            if self._sent or self._fruitless > QUICK_TRIES:
+                self._next_try = at + GAP_S * min(self._fruitless, 2)
+        return None
+
+    def end(self, first_at: float, last_at: float) -> End:
+        # Everyone is small at a distance, so any other flaw says more.
+        flaw = max(self._flaws, key=lambda each: (each is not Flaw.SMALL, self._flaws[each]), default=None)
+        return End(self.id, self._camera, first_at, last_at, tuple(self._sent), None if self._sent else flaw)
+
+    def _message(self, shot: Shot, at: float) -> ShotMessage:
+        number = self._sent[-1] + 1 if self._sent else 0
+        self._sent.append(number)
+        self._sent_at, self._next_try, self._fruitless = at, at + GAP_S, 0
+        self.wanted = max(self.wanted, 1.3 * shot.quality)
+        return ShotMessage(
+            passage=self.id,
+            number=number,
+            camera=self._camera,
+            model=self._method.model,
+            at=at,
+            quality=shot.quality,
+            landmarks=tuple((x, y) for x, y in shot.landmarks.tolist()),
+            side=len(shot.pixels),
+            buffer=shot.pixels.tobytes(),
+        )

@@ -1,0 +1,167 @@
+"""The capture process: for each camera, one thread that reads it and one that watches it."""
+
+import logging
+import time
+from collections.abc import Iterable
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import suppress
+from queue import Empty
+from threading import Event, Thread
+
+from msgspec.structs import replace
+from prometheus_client import Counter, Gauge
+
+from capture.courier import Courier
+from capture.feed import Arrived, Connected, Feed, FeedEvent, Finished, Lost
+from capture.frames import Sampler
+from capture.watcher import Report, Watcher
+from core.faces.methods import load_method
+from core.settings import Site
+from core.wire.messages import CameraHealth, CameraState, Receipt, ShotMessage
+from core.wire.sockets import Link, connect
+
+# Behind by the first, frames are decoded but not looked at; by the second, not even decoded.
+LATE_S, HOPELESS_S = 0.6, 2.0
+STALLED_S = 10.0
+FAREWELL_S = 2.0
+
+log = logging.getLogger(__name__)
+UP = Gauge("checkpoint_camera_up", "1 while the camera gives a live, uncovered picture", ["camera"])
+LOOKS = Counter("checkpoint_looks", "Frames looked at", ["camera"])
+SKIPPED = Counter("checkpoint_frames_skipped", "Frames passed over to stay live", ["camera"])
+DAMAGED = Counter("checkpoint_frames_damaged", "Frames that arrived damaged", ["camera"])
+SHOTS = Counter("checkpoint_shots_sent", "Shots sent, not counting resends", ["camera"])
+SHED = Counter("checkpoint_capture_shed_passages", "Passages given up without a receipt", ["camera"])
+
+
+def run(site: Site, stop: Event, cameras: list[str]) -> None:
+    def watch(name: str) -> None:
+        with connect(site) as link:
+            CameraLoop(site, name, link, stop).run()
+
+    with ThreadPoolExecutor(max(1, len(cameras))) as pool:
+        loops = [pool.submit(watch, name) for name in cameras]
+        while not stop.wait(0.5) and not wait(loops, 0, FIRST_EXCEPTION).done:
+            pass
+        stop.set()  # one camera's crash ends the process, which is then restarted whole
+        for loop in loops:
+            loop.result()
+
+
+class CameraLoop:
+    def __init__(self, site: Site, name: str, link: Link, stop: Event) -> None:
+        self._settings, self._name, self._link, self._stop = site.settings, name, link, stop
+        self._method = load_method(site.settings.faces)
+        self._feed = Feed(site.settings.cameras[name], site.folder, stop)
+        self._courier = Courier(site.settings.capture.buffer_s)
+        self._watcher = Watcher(name, self._method)
+        self._sampler: Sampler | None = None
+        self._state, self._detail = CameraState.CONNECTING, ""
+        self._connected_at: float | None = None
+        self._looked_at = self._skipped_at = self._reported_at = -STALLED_S
+        self._shed = 0
+        for counter in (LOOKS, SKIPPED, DAMAGED, SHOTS, SHED):
+            counter.labels(name)
+
+    def run(self) -> None:
+        self._method.warm_up_detector()
+        # A daemon, because a stalled read cannot be interrupted and must not hold up the exit.
+        reader = Thread(target=self._feed.run, daemon=True)
+        reader.start()
+        while not self._stop.is_set():
+            with suppress(Empty):
+                self._handle(self._feed.events.get(timeout=0.1))
+            self._exchange()
+            if not reader.is_alive() and not self._stop.is_set():
+                raise RuntimeError(f"the reader of camera {self._name} died")
+        self._send(self._watcher.finish())
+        deadline = time.monotonic() + FAREWELL_S
+        while self._courier and time.monotonic() < deadline:
+            self._exchange(wait_s=0.05)
+
+    def _handle(self, event: FeedEvent) -> None:
+        if isinstance(event, Arrived):
+            return self._watch(event)
+        self._send(self._watcher.finish())
+        match event:
+            case Connected(decoder):
+                self._watcher = Watcher(self._name, self._method)
+                self._sampler = Sampler(decoder, self._settings.capture.looks_per_second)
+                self._connected_at, self._looked_at = time.time(), time.monotonic()
+            case Lost(cause):
+                self._sampler = None
+                self._become(CameraState.DOWN, cause)
+            case Finished():
+                self._sampler = None
+                self._become(CameraState.ENDED, "the file has played to its end")
+
+    def _watch(self, arrived: Arrived) -> None:
+        assert self._sampler is not None
+        late_s = time.monotonic() - arrived.at
+        if late_s > HOPELESS_S:
+            self._sampler.skip_to_keyframe()
+            return self._skip()
+        damaged = self._sampler.damaged
+        for frame in self._sampler.feed(arrived.packet):
+            if late_s > LATE_S:
+                self._skip()
+                continue
+            reports = self._watcher.look(frame)
+            seen_at = time.time() - (time.monotonic() - arrived.at)
+            self._send(
+                replace(each, at=seen_at) if isinstance(each, ShotMessage) else each for each in reports
+            )
+            self._looked_at = time.monotonic()
+            self._become(self._watcher.motion.state)
+            LOOKS.labels(self._name).inc()
+        if self._sampler.damaged > damaged:
+            DAMAGED.labels(self._name).inc()
+
+    def _skip(self) -> None:
+        self._skipped_at = time.monotonic()
+        SKIPPED.labels(self._name).inc()
+
+    def _send(self, reports: Iterable[Report]) -> None:
+        for report in reports:
+            self._link.send(report)
+            self._courier.keep(report, time.monotonic())
+            if isinstance(report, ShotMessage):
+                SHOTS.labels(self._name).inc()
+
+    def _exchange(self, wait_s: float = 0) -> None:
+        if self._courier:
+            for _, receipt in self._link.receive(wait_s):
+                if isinstance(receipt, Receipt):
+                    self._courier.take(receipt)
+                    self._watcher.take(receipt)
+        if (now := time.monotonic()) - self._reported_at >= 1:
+            self._reported_at = now
+            self._report(now)
+
+    def _report(self, now: float) -> None:
+        if self._sampler is not None and now - self._looked_at > STALLED_S:
+            self._become(CameraState.DOWN, "it is connected, but no frame could be looked at")
+        shed = self._courier.shed(now)
+        SHED.labels(self._name).inc(shed)
+        self._shed += shed
+        UP.labels(self._name).set(self._state is CameraState.WATCHING)
+        health = CameraHealth(
+            camera=self._name,
+            model=self._method.model,
+            state=self._state,
+            detail=self._detail,
+            connected_at=self._connected_at,
+            in_view=self._watcher.in_view,
+            skipping=now - self._skipped_at < STALLED_S,
+            shed=self._shed,
+        )
+        if self._link.send(health):
+            self._shed = 0
+            for report in self._courier.overdue(now):
+                self._link.send(report)
+
+    def _become(self, state: CameraState, detail: str = "") -> None:
+        if (state, detail) != (self._state, self._detail):
+            self._state, self._detail = state, detail
+            level = logging.INFO if state is CameraState.WATCHING else logging.WARNING
+            log.log(level, "Camera %s: %s%s", self._name, state, f" ({detail})" if detail else "")

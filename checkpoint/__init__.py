@@ -1,0 +1,1 @@
+"""The command: it joins the stages into a running site."""

@@ -1,0 +1,59 @@
+"""The `checkpoint` command. Commands import what they need when they run, so that `--help` is quick."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from checkpoint.commands import site, stages, trials, users, watchlist
+from checkpoint.commands.options import SITE_HELP, SITE_VARIABLE, group
+from core import CheckpointError
+
+# Read by libraries as they load. Their thread pools busy-wait, and the stages already fill the cores.
+ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "OPENCV_FOR_THREADS_NUM": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_VERBOSITY": "error",
+}
+
+app = group("Watch cameras for people on a watchlist, and act only when people have confirmed a flag.")
+for commands in (site, trials, stages):
+    app.add_typer(commands.app)
+app.add_typer(watchlist.app, name="watchlist")
+app.add_typer(users.app, name="users")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"checkpoint {version('checkpoint')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    folder: Annotated[Path | None, typer.Option("--site", metavar="DIR", help=SITE_HELP)] = None,
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    if folder is not None:
+        os.environ[SITE_VARIABLE] = str(folder)
+
+
+def main() -> None:
+    for name, value in ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    os.umask(0o077)  # sites hold faces and keys
+    try:
+        app(prog_name="checkpoint")
+    except CheckpointError as error:
+        sys.exit(f"Error: {error}.")
+    except OSError as error:
+        if error.filename is None:
+            raise
+        sys.exit(f"Error: {error.filename}: {error.strerror}.")

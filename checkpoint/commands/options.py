@@ -1,0 +1,37 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from core.records.database import Database
+    from core.settings import Site
+
+SITE_VARIABLE = "CHECKPOINT_SITE"
+SITE_HELP = "The site's folder: ./site unless CHECKPOINT_SITE names another."
+DEFAULT_SITE = Path("site")
+
+SiteOption = Annotated[
+    Path,
+    typer.Option(
+        "--site", metavar="DIR", envvar=SITE_VARIABLE, help=SITE_HELP, show_default=False, show_envvar=False
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
+
+
+def group(summary: str | None = None) -> typer.Typer:
+    # Plain tracebacks, because Typer's own can show local variables, and those hold passwords.
+    return typer.Typer(
+        help=summary, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+    )
+
+
+def open_site(folder: Path) -> tuple["Site", "Database"]:
+    from core.records.database import Database
+    from core.settings import Site
+
+    site = Site.open(folder)
+    return site, Database(site.database)

@@ -1,0 +1,84 @@
+"""Making and running a site."""
+
+import time
+from typing import Annotated
+
+import typer
+
+from checkpoint.commands.options import DEFAULT_SITE, SiteOption, group, open_site
+
+app = group()
+
+
+@app.command()
+def demo(
+    seconds: Annotated[float | None, typer.Option(min=1, help="End after this long, with a summary.")] = None,
+    webcam: Annotated[
+        bool, typer.Option("--webcam", help="Watch your own camera, not a composed scene.")
+    ] = False,
+    camera: Annotated[
+        str | None,
+        typer.Option(metavar="SOURCE", help="As --webcam, for another webcam's number, a URL or a file."),
+    ] = None,
+) -> None:
+    """Run the whole system on a throwaway site."""
+    from checkpoint.demo.show import run_demo
+
+    run_demo(seconds, camera or ("0" if webcam else None))
+
+
+@app.command()
+def init(
+    camera: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SOURCE", help="A webcam's number, a URL or a file. Repeatable."),
+    ] = None,
+    folder: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Make a site: its settings, keys and database."""
+    from checkpoint.sites import camera_settings, create_site
+    from core.settings import SETTINGS_FILE
+
+    site = create_site(folder, {"cameras": camera_settings(camera)} if camera else {})
+    print(f"Made a site. Its settings are in {site.folder / SETTINGS_FILE}")
+    print("Next: `checkpoint watchlist add NAME PHOTO --reason TEXT`, then `checkpoint run`.")
+
+
+@app.command()
+def run(folder: SiteOption = DEFAULT_SITE) -> None:
+    """Run every stage on this machine, until Ctrl-C."""
+    from checkpoint.supervisor import Supervisor, stop_on_signals, wait_for_console
+    from checkpoint.terminal import start_logging
+    from core.faces.methods import load_method
+    from review import accounts
+
+    site, database = open_site(folder)
+    load_method(site.settings.faces)  # a missing model stops everything now, and is downloaded only once
+    start_logging("run")
+    stop, url = stop_on_signals(), site.settings.review.url
+    with Supervisor(site) as supervisor:
+        with database.write() as session:
+            link = None if accounts.active_users(session) else accounts.make_link(session, None, time.time())
+        wait_for_console(site, supervisor, stop)
+        print(
+            f"Make the first admin with this one-time link: {url}{link}" if link else f"Console: {url}",
+            flush=True,
+        )
+        while not stop.wait(0.25):
+            supervisor.tend()
+
+
+@app.command()
+def models() -> None:
+    """Get the model files, check them and show where they are."""
+    from checkpoint.terminal import note
+    from core.faces.models import MODEL_FILES, ModelError
+
+    failed = False
+    for file in MODEL_FILES:
+        try:
+            print(file.path())
+        except ModelError as error:
+            note(f"Error: {error}.")
+            failed = True
+    raise typer.Exit(failed)

@@ -1,0 +1,77 @@
+"""One stage by itself, for systemd or Kubernetes."""
+
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from checkpoint.commands.options import DEFAULT_SITE, SiteOption, group
+from core import CheckpointError
+
+if TYPE_CHECKING:
+    from core.settings import Site
+
+app = group()
+Supervised = Annotated[bool, typer.Option("--supervised", hidden=True)]
+
+
+def _start(stage: str, folder: Path, supervised: bool) -> tuple["Site", Event]:
+    from checkpoint.supervisor import stop_on_signals, stop_with_supervisor
+    from checkpoint.terminal import start_logging
+    from core.metrics import serve_metrics
+    from core.settings import Site
+
+    site, stop = Site.open(folder), stop_on_signals()
+    if supervised:
+        stop_with_supervisor(stop)
+    start_logging(stage)
+    serve_metrics(site.settings.metrics, stage)
+    return site, stop
+
+
+@app.command()
+def capture(
+    camera: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Watch only this camera. Repeatable.")
+    ] = None,
+    folder: SiteOption = DEFAULT_SITE,
+    supervised: Supervised = False,
+) -> None:
+    """One stage: read the cameras and send shots."""
+    site, stop = _start("capture", folder, supervised)
+    if unknown := set(camera or ()) - site.settings.cameras.keys():
+        raise CheckpointError(
+            f"There is no camera {min(unknown)!r}. The site has {list(site.settings.cameras)}"
+        )
+    from capture import service
+
+    service.run(site, stop, list(dict.fromkeys(camera or site.settings.cameras)))
+
+
+@app.command()
+def worker(folder: SiteOption = DEFAULT_SITE, supervised: Supervised = False) -> None:
+    """One stage: turn shots into descriptors. Run any number."""
+    site, stop = _start("worker", folder, supervised)
+    from worker import service
+
+    service.run(site, stop)
+
+
+@app.command()
+def matcher(folder: SiteOption = DEFAULT_SITE, supervised: Supervised = False) -> None:
+    """One stage: search the watchlist and store flags."""
+    site, stop = _start("matcher", folder, supervised)
+    from checkpoint.terminal import describing
+    from matcher import service
+
+    service.run(site, stop, describing)
+
+
+@app.command()
+def review(folder: SiteOption = DEFAULT_SITE, supervised: Supervised = False) -> None:
+    """One stage: serve the console and deliver actions."""
+    site, stop = _start("review", folder, supervised)
+    from review import service
+
+    service.run(site, stop)

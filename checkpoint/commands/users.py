@@ -1,0 +1,71 @@
+"""`checkpoint users`."""
+
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+from checkpoint.commands.options import DEFAULT_SITE, JsonOption, SiteOption, group, open_site
+
+app = group("Manage the people who log in to the console.")
+
+
+def _password_hash() -> str:
+    """Never from an argument, which every user of the machine could read."""
+    from review.accounts import hash_password
+
+    if sys.stdin.isatty():
+        return hash_password(typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
+    return hash_password(sys.stdin.readline().rstrip("\r\n"))
+
+
+@app.command()
+def add(
+    name: str,
+    role: Annotated[Literal["reviewer", "admin"], typer.Option(help="What the user may do.")] = "reviewer",
+    folder: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Add a user. The password is asked for, or read from a pipe."""
+    from core.records.tables import Role
+    from review import accounts
+
+    database, password_hash = open_site(folder)[1], _password_hash()
+    with database.write() as session:
+        user = accounts.add_user(session, name, Role(role), password_hash)
+    print(f"Added {user.name} as {role}.")
+
+
+@app.command("list")
+def list_(as_json: JsonOption = False, folder: SiteOption = DEFAULT_SITE) -> None:
+    """Show every user."""
+    from checkpoint.terminal import print_json, print_table
+    from review import accounts
+
+    with open_site(folder)[1].read() as session:
+        users = accounts.active_users(session)
+    if as_json:
+        for user in users:
+            print_json({"name": user.name, "role": user.role})
+    else:
+        print_table(("name", "role"), ((user.name, user.role) for user in users))
+
+
+@app.command()
+def password(name: str, folder: SiteOption = DEFAULT_SITE) -> None:
+    """Set a user's password, and log them out everywhere."""
+    from review import accounts
+
+    database, password_hash = open_site(folder)[1], _password_hash()
+    with database.write() as session:
+        accounts.set_password(session, user := accounts.find_user(session, name), password_hash)
+    print(f"Set the password of {user.name}.")
+
+
+@app.command()
+def remove(name: str, folder: SiteOption = DEFAULT_SITE) -> None:
+    """Remove a user. Their past verdicts stay on the record."""
+    from review import accounts
+
+    with open_site(folder)[1].write() as session:
+        accounts.remove_user(session, user := accounts.find_user(session, name))
+    print(f"Removed {user.name}.")

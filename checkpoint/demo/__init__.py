@@ -1,0 +1,1 @@
+"""`checkpoint demo`: every stage on a throwaway site."""

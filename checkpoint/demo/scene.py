@@ -1,0 +1,68 @@
+"""The demo's composed scene, and how the flags compare with its true labels."""
+
+import math
+import time
+from pathlib import Path
+
+from msgspec.structs import replace
+from sqlalchemy import select
+
+from checkpoint.terminal import tracker
+from core.faces.methods import Method
+from core.faces.photos import PhotoError
+from core.records.database import Database
+from core.records.tables import Entry, Flag
+from lab.orl import orl_people
+from lab.scenes.film import film
+from lab.scenes.script import Script, Staging, tally, write_script
+from matcher.enrolment import Enrolment
+from matcher.portraits import read_portrait
+
+LISTED = 6
+# Small and short, so that it is composed in a few seconds. It plays in a loop.
+STAGING = Staging(
+    seconds=36,
+    rate=0.9,
+    listed_share=0.25,
+    crossing_share=0.15,
+    face_px=(50, 110),
+    size=(768, 432),
+    fps=10,
+    megabits=1.5,
+)
+DECIDED_AFTER_S = 1.5
+
+
+def stage_scene(video: Path, database: Database, method: Method, staging: Staging = STAGING) -> Script:
+    """Compose the scene and enrol its listed people, each from a photo that it does not show."""
+    script = write_script(orl_people(), LISTED, staging)
+    film(script, video, method, tracker("Composing a scene"))
+    enrolment = Enrolment(database, method)
+    for name, photo in script.watchlist.items():
+        try:
+            portrait = read_portrait(Path(photo), method)
+        except PhotoError:
+            continue  # they still walk, and count as missed
+        enrolment.enrol(name, "Listed for the demo", [portrait], time.time(), anyway=True)
+    return script
+
+
+def summary(script: Script, database: Database, began_at: float, ended_at: float) -> str:
+    """Of the walks that were over in time to be decided, and any others that were flagged already."""
+    with database.read() as session:
+        rows = session.execute(select(Entry.name, Flag.seen_at).join(Flag.entry))
+        flags = [(name, seen_at - began_at) for name, seen_at in rows]
+    length, played = script.staging.seconds, ended_at - began_at
+    walks = [
+        replace(walk, start_s=walk.start_s + loop * length, end_s=walk.end_s + loop * length)
+        for loop in range(math.ceil(played / length))
+        for walk in script.walks
+    ]
+    begun = [walk for walk in walks if walk.start_s < played]
+    counted = [walk for walk in begun if walk.end_s + DECIDED_AFTER_S < played or tally([walk], flags).found]
+    result = tally(counted, flags)
+    return (
+        f"Against the scene's true labels, after {played:.0f} s:\n"
+        f"  listed people found  {result.found} of {result.listed}\n"
+        f"  false flags          {result.false_flags}, with {result.strangers} strangers passing"
+    )

@@ -1,0 +1,178 @@
+"""Setting the demo up, running it, and showing its counts."""
+
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from queue import SimpleQueue
+from tempfile import TemporaryDirectory
+from threading import Event, Thread
+from typing import Any
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from capture import CameraError, sources
+from checkpoint.demo import scene
+from checkpoint.demo.snapshot import enrol_snapshot
+from checkpoint.ports import on_free_ports
+from checkpoint.sites import camera_settings, create_site
+from checkpoint.supervisor import Supervisor, stop_on_signals, wait_for_console
+from checkpoint.terminal import note
+from core import CheckpointError
+from core.faces.methods import load_method
+from core.faces.models import ModelError
+from core.records.database import Database
+from core.records.status import passage_counts, read_status
+from core.records.tables import FlagState, Role
+from core.settings import Site, parse_settings
+from review import accounts, queue
+from review.problems import problems
+
+CAMERA = "demo"
+GABOR_BUDGET = 500
+SILENT_START_S = 60
+PIPED_COUNTS_S = 5
+
+
+def run_demo(seconds: float | None, source: str | None) -> None:
+    """With no `source`, on a composed scene."""
+    with TemporaryDirectory(prefix="checkpoint-demo-") as temporary:
+        folder = Path(temporary)
+        video = folder / "scene.mp4"
+        camera = camera_settings([source])["camera1"] if source else {"source": str(video)}
+        values = {
+            "cameras": {CAMERA: camera | {"loop": True}},
+            "review": {"verdicts": 1},
+            **_method_settings(),
+        }
+        site = create_site(folder, on_free_ports(values))
+        database, method, stop = Database(site.database), load_method(site.settings.faces), stop_on_signals()
+        try:
+            script = _check_camera(site) if source else scene.stage_scene(video, database, method)
+            with (folder / "log").open("wb") as logs, Supervisor(site, logs) as supervisor:
+                wait_for_console(site, supervisor, stop)
+                _welcome(site, database)
+                enrol = (
+                    _enroller(supervisor, lambda name: enrol_snapshot(site, database, method, name))
+                    if source
+                    else None
+                )
+                began_at = _show(site, database, supervisor, stop, seconds, enrol)
+                ended_at = time.time()
+            with database.read() as session:
+                print(_counts(passage_counts(session), queue.flag_counts(session)))
+            if script and began_at:
+                print(scene.summary(script, database, began_at, ended_at))
+        finally:
+            database.close()
+
+
+def _method_settings() -> dict[str, Any]:
+    faces = parse_settings({}).faces
+    try:
+        load_method(faces)
+    except ModelError as error:
+        note(f"{error}.")
+        print(
+            "The sface models are missing, so this demo uses gabor, which needs no download but is much weaker."
+        )
+    else:
+        if faces.method != "gabor":
+            return {}
+    values = {"faces": {"method": "gabor"}, "matcher": {"budget": GABOR_BUDGET}}
+    settings = parse_settings(values)
+    load_method(settings.faces)  # the environment may insist on the missing method
+    print(
+        f"With gabor the demo allows {settings.matcher.budget:g} false alerts per 10,000 strangers; sites default to 10."
+    )
+    return values
+
+
+def _check_camera(site: Site) -> None:
+    try:
+        sources.open_camera(site.settings.cameras[CAMERA], site.folder).close()
+    except CameraError as error:
+        raise CheckpointError(f"Cannot use the camera: {error}") from None
+
+
+def _welcome(site: Site, database: Database) -> None:
+    with database.write() as session:
+        link = accounts.make_link(
+            session, accounts.add_user(session, "You", Role.REVIEWER, None), time.time()
+        )
+    print(f"\nOpen this link to review flags: {site.settings.review.url}{link}\n")
+    print("The demo acts on one verdict. Real sites need two, from different people.")
+    print("Ctrl-C ends it, and deletes all that it stored.", flush=True)
+
+
+def _enroller(supervisor: Supervisor, enrol: Callable[[str], None]) -> Callable[[], None]:
+    """A function to call now and then, which takes a snapshot if a line has been typed."""
+    names: SimpleQueue[str] = SimpleQueue()
+
+    def listen() -> None:
+        # Unbuffered, because a thread that holds stdin's buffer would abort the interpreter's exit.
+        with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as typed:
+            for line in typed:
+                names.put(line.decode(errors="replace").strip() or "You")
+
+    def enrol_if_asked() -> None:
+        if names.empty():
+            return
+        with supervisor.without_capture():
+            try:
+                enrol(names.get())
+                print("Enrolled. Stay in view, and a flag will appear in the console.", flush=True)
+            except CheckpointError as error:
+                print(f"Not enrolled: {error}. Press Enter to try again.", flush=True)
+
+    print(
+        "To enrol a snapshot, face the camera alone and press Enter (you may type a name first).", flush=True
+    )
+    Thread(target=listen, daemon=True).start()
+    return enrol_if_asked
+
+
+def _show(
+    site: Site,
+    database: Database,
+    supervisor: Supervisor,
+    stop: Event,
+    seconds: float | None,
+    enrol: Callable[[], None] | None,
+) -> float | None:
+    """Live counts, until it is time to end. Returns when the camera's first frame came."""
+    began_at, started_at, noted_at = None, time.time(), 0.0
+    with Live(
+        console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as live:
+        while not stop.wait(0.5):
+            supervisor.tend()
+            if enrol:
+                enrol()
+            now = time.time()
+            with database.read() as session:
+                status = read_status(session, now)
+                lines = [_counts(passage_counts(session), queue.flag_counts(session))]
+                lines += problems(session, status, site.settings, now) if began_at else ["Starting"]
+            began_at = began_at or (status.cameras[CAMERA].connected_at if status else None)
+            if live.console.is_terminal:
+                live.update(Text("\n".join(lines)), refresh=True)
+            elif now - noted_at >= PIPED_COUNTS_S:
+                noted_at = now
+                note(" ".join(lines))
+            if began_at is None and now - started_at > SILENT_START_S:
+                log = (site.folder / "log").read_text(encoding="utf-8", errors="replace")
+                raise CheckpointError(f"The stages did not start. Their log ends:\n{log[-2000:]}")
+            if seconds and began_at and now - began_at >= seconds:
+                break
+    return began_at
+
+
+def _counts(passages: dict[Any, int], flags: dict[FlagState, int]) -> str:
+    outcomes = ", ".join(
+        f"{count} {outcome}" for outcome, count in passages.items() if count or outcome != "shed"
+    )
+    states = ", ".join(f"{flags[state]} {state}" for state in FlagState if state is not FlagState.CANCELLED)
+    return f"Passages: {outcomes}. Flags: {states}."

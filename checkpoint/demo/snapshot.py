@@ -1,0 +1,36 @@
+"""Enrolling the person in front of the demo's camera, when they ask."""
+
+import secrets
+import time
+from contextlib import closing
+from itertools import dropwhile, takewhile
+
+from capture import sources
+from core.faces.methods import Method
+from core.faces.photos import PhotoError
+from core.records.database import Database
+from core.settings import Site
+from matcher.enrolment import Enrolment
+from matcher.portraits import take_portrait
+
+SETTLE_S, GIVE_UP_S = 0.7, 5  # a webcam's first frames are dark while it sets its exposure
+
+
+def enrol_snapshot(site: Site, database: Database, method: Method, name: str) -> None:
+    """From the first frame that is fit to enrol. The camera must be free."""
+    (camera,) = site.settings.cameras.values()
+    refusal = PhotoError("the camera gave no picture")
+    with (
+        sources.open_camera(camera, site.folder) as container,
+        closing(sources.frames(container, 5)) as frames,
+    ):
+        settled = dropwhile(lambda frame: frame.at < SETTLE_S, frames)
+        for frame in takewhile(lambda frame: frame.at < GIVE_UP_S, settled):
+            try:
+                portrait = take_portrait(frame, secrets.token_hex(), method)
+            except PhotoError as error:
+                refusal = error
+            else:
+                Enrolment(database, method).enrol(name, "A snapshot for the demo", [portrait], time.time())
+                return
+    raise refusal

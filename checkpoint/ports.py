@@ -1,0 +1,30 @@
+"""Free ports for a throwaway site, so that it can run beside a real one."""
+
+import random
+import socket
+from contextlib import ExitStack, suppress
+from typing import Any
+
+BLOCK = 12
+RANGE = (10_000, 32_000)  # below the ports that outgoing connections take
+
+
+def free_block() -> int:
+    """The first of a run of free ports."""
+    for first in random.SystemRandom().sample(range(*RANGE, BLOCK), k=200):
+        with suppress(OSError), ExitStack() as held:
+            for port in range(first, first + BLOCK):
+                held.enter_context(socket.create_server(("127.0.0.1", port)))
+            return first
+    raise OSError("no free ports on 127.0.0.1")
+
+
+def on_free_ports(values: dict[str, Any]) -> dict[str, Any]:
+    """A site's settings, with its addresses added."""
+    first = free_block()
+    addresses: dict[str, dict[str, Any]] = {
+        "review": {"port": first},
+        "matcher": {"address": f"tcp://127.0.0.1:{first + 1}"},
+        "metrics": {"port": first + 2},
+    }
+    return values | {section: values.get(section, {}) | keys for section, keys in addresses.items()}

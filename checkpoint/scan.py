@@ -1,0 +1,120 @@
+"""`checkpoint scan`: the site's watchlist and threshold, tried on files."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import av
+
+from capture import CameraError, sources
+from capture.frames import Frame
+from checkpoint import terminal
+from core import CheckpointError
+from core.faces.methods import Method, load_method
+from core.faces.photos import SUFFIXES, PhotoError, read_photo
+from core.faces.picture import Still
+from core.faces.pool import on_all_cores
+from core.records.database import Database
+from core.records.tables import Entry
+from core.settings import Site
+from lab.trial import try_still, try_video
+from matcher.judge import Case, Judge
+from matcher.threshold import site_threshold
+from matcher.watchlist import Watchlist
+
+Row = dict[str, Any]
+
+
+class Scanner:
+    def __init__(self, site: Site, database: Database) -> None:
+        self._settings, self._database = site.settings, database
+        self._method = load_method(site.settings.faces)
+        self.watchlist = Watchlist(database, self._method, keep=False, progress=terminal.describing)
+        self.threshold = site_threshold(site.settings, self._method.model, self.watchlist.index.photos)
+
+    def scan(self, files: Sequence[str]) -> Iterator[Row | CheckpointError]:
+        """A row for each passage and an error for each file that cannot be read, in the order given."""
+        for are_stills, run in groupby(
+            files, key=lambda file: Path(file).suffix.lower() in SUFFIXES - {".gif"}
+        ):
+            if are_stills:
+                stills = list(run)
+                results = on_all_cores(self._still, stills, self._settings.faces)
+                for rows in terminal.track(results, "Scanning stills", len(stills)):
+                    yield from rows
+            else:
+                for file in run:
+                    yield from self._video(file)
+
+    def _still(self, file: str, method: Method) -> Sequence[Row | CheckpointError]:
+        try:
+            return list(self._rows(file, try_still(Still(read_photo(Path(file))), method, self._judge())))
+        except PhotoError as error:
+            return [CheckpointError(f"{file}: {error}")]
+
+    def _video(self, file: str) -> Iterator[Row | CheckpointError]:
+        try:
+            if not sources.is_file(file) and not Path(file).exists():
+                yield CheckpointError("scan reads files. For a live camera use `checkpoint init --camera`")
+                return
+            with sources.open_file(Path(file)) as container:
+                frames = sources.frames(container, self._settings.capture.looks_per_second)
+                seconds = container.duration / av.time_base if container.duration else None
+                yield from self._rows(
+                    file, try_video(_tracked(frames, file, seconds), self._method, self._judge())
+                )
+        except CameraError as error:
+            yield CheckpointError(f"{file}: {error}")
+
+    def _judge(self) -> Judge:
+        return Judge(self.watchlist.index, self.threshold.value, self._method.same_face)
+
+    def _rows(self, file: str, cases: Iterable[Case]) -> Iterator[Row]:
+        for case in cases:
+            assert case.end is not None
+            times = {"start_s": round(case.end.first_at, 2), "end_s": round(case.end.last_at, 2)}
+            row = {"source": file, **times, "outcome": case.outcome}
+            for entry_id, score in (finding.match for finding in case.findings):
+                with self._database.read() as session:
+                    entry = session.get(Entry, entry_id)
+                yield row | {"id": entry_id, "name": entry.name if entry else "", "score": round(score, 4)}
+            if not case.findings:
+                yield row | {"cause": case.end.flaw} if case.end.flaw else row
+
+
+def _tracked(frames: Iterable[Frame], file: str, seconds: float | None) -> Iterator[Frame]:
+    with terminal.progress(f"Scanning {file}", seconds) as update:
+        for frame in frames:
+            yield frame
+            update(frame.at)
+
+
+def print_scan(scanner: Scanner, files: Sequence[str], as_json: bool) -> bool:
+    """Returns whether every file could be read."""
+    if not scanner.watchlist.index.photos:
+        terminal.note("The watchlist is empty, so nobody can be flagged.")
+    if undescribed := len(scanner.watchlist.undescribed):
+        terminal.note(
+            f"Enrolled photos in which this method finds no face, and which match nobody: {undescribed}."
+        )
+    outcomes: Counter[str] = Counter()
+    complete = True
+    for row in scanner.scan(files):
+        if isinstance(row, CheckpointError):
+            terminal.note(f"Error: {row}.")
+            complete = False
+            continue
+        outcomes[row["outcome"]] += 1
+        if as_json:
+            terminal.print_json(row)
+        else:
+            detail = f"{row['name']} (score {row['score']:.3f})" if "name" in row else row.get("cause", "")
+            line = (
+                f"{row['source']}  {row['start_s']:6.1f} to {row['end_s']:.1f} s  {row['outcome']}  {detail}"
+            )
+            print(terminal.printable(line.rstrip()))
+    counts = ", ".join(f"{outcomes[each]:,} {each}" for each in ("cleared", "flagged", "unusable"))
+    terminal.note(f"Passages: {counts}; {scanner.threshold.summary}.")
+    return complete

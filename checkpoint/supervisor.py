@@ -1,0 +1,156 @@
+"""Running every stage of a site as a child process, and restarting any that dies."""
+
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from threading import Event, Thread
+from typing import IO, Self
+
+from core import CheckpointError
+from core.metrics import OFFSETS
+from core.settings import Site
+
+STOP_WAIT_S = 6
+STEADY_S = 10  # a stage that ran this long is restarted at once; otherwise the pause doubles
+MAX_PAUSE_S = 8
+
+log = logging.getLogger(__name__)
+
+
+def stop_on_signals() -> Event:
+    stop = Event()
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and not (name == "SIGHUP" and signal.getsignal(number) is signal.SIG_IGN):  # as under nohup
+            # From a thread: the handler may interrupt code that holds the event's lock.
+            signal.signal(number, lambda *_: Thread(target=stop.set).start())
+    return stop
+
+
+def stop_with_supervisor(stop: Event) -> None:
+    """The supervisor holds the other end of stdin, so it closes even if the supervisor is killed outright."""
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        stop.set()
+        time.sleep(STOP_WAIT_S)
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
+
+
+@dataclass
+class _Child:
+    stage: str
+    process: subprocess.Popen[bytes] | None = None
+    started_at: float = 0
+    restart_at: float = 0
+    pause_s: float = 0
+
+
+class Supervisor:
+    def __init__(self, site: Site, logs: IO[bytes] | None = None) -> None:
+        self._site, self._logs = site, logs
+        # In the order of stopping, so that capture's last passages are still decided and stored.
+        stages = ["capture", *["worker"] * site.settings.worker.count, "matcher", "review"]
+        self._children = [_Child(stage) for stage in stages]
+
+    def __enter__(self) -> Self:
+        _check_ports(self._site)
+        self.tend()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop(self._children[:1])
+        self._stop(self._children[1:])
+
+    def tend(self) -> None:
+        now = time.monotonic()
+        for child in self._children:
+            if child.process and (status := child.process.poll()) is not None:
+                self._stop([child])
+                quick = now - child.started_at < STEADY_S
+                child.pause_s = min(2 * child.pause_s or 0.25, MAX_PAUSE_S) if quick else 0
+                child.restart_at = now + child.pause_s
+                log.warning("The %s stage ended with status %d, and is being restarted", child.stage, status)
+            if child.process is None and now >= child.restart_at:
+                child.process, child.started_at = self._start(child.stage), now
+
+    @contextmanager
+    def without_capture(self) -> Iterator[None]:
+        """Frees the cameras for a moment."""
+        self._stop(self._children[:1])
+        yield
+        self.tend()
+
+    def _start(self, stage: str) -> subprocess.Popen[bytes]:
+        # -P keeps a folder such as ./core out of the import path.
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "checkpoint",
+            stage,
+            "--site",
+            str(self._site.folder),
+            "--supervised",
+        ]
+        return subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stderr=self._logs,
+            # Out of reach of the terminal's Ctrl-C, so that the stages stop in order.
+            process_group=None if sys.platform == "win32" else 0,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+
+    def _stop(self, children: list[_Child]) -> None:
+        processes = [child.process for child in children if child.process]
+        for process in processes:
+            assert process.stdin is not None
+            process.stdin.close()
+        deadline = time.monotonic() + STOP_WAIT_S
+        for process in processes:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(max(0, deadline - time.monotonic()))
+            process.kill()
+            process.wait()
+        for child in children:
+            child.process = None
+
+
+def _check_ports(site: Site) -> None:
+    """A stage that cannot listen would only be restarted for ever."""
+    settings = site.settings
+    host, _, port = settings.matcher.address.removeprefix("tcp://").rpartition(":")
+    wanted = [
+        ("review.port", settings.review.host, settings.review.port),
+        ("matcher.address", host, int(port)),
+    ]
+    for stage in ("matcher", "review", "capture"):
+        wanted.append(("metrics.port", settings.metrics.host, settings.metrics.port + OFFSETS[stage]))
+    for setting, host, number in wanted:
+        try:
+            socket.create_server(
+                (host, number), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+            ).close()
+        except OSError as error:
+            raise CheckpointError(
+                f"Cannot listen on {host}:{number} ({os.strerror(error.errno or 0)}). "
+                f"Is this site already running? If not, change {setting}"
+            ) from None
+
+
+def wait_for_console(site: Site, supervisor: Supervisor, stop: Event) -> None:
+    """So that a link works as soon as it is printed."""
+    while not stop.wait(0.1):
+        supervisor.tend()
+        with suppress(OSError), socket.create_connection(site.settings.review.local_address, timeout=1):
+            return

@@ -1,0 +1,1 @@
+"""From pixels to descriptors: photos, detection, quality and the methods."""

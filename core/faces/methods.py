@@ -1,0 +1,109 @@
+"""A method is a detector with its descriptor. Each part is loaded when it is first used."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from typing import ClassVar, Protocol
+
+import numpy as np
+
+from core.faces import models
+from core.faces.alignment import align
+from core.faces.picture import Face, Floats, Pixels
+from core.settings import Faces
+
+Describer = Callable[[Pixels], Floats]
+
+
+class Detector(Protocol):
+    smallest_face_px: int
+    """The narrowest face that `find` sees reliably."""
+    close_up_px: int
+    """The side of the square that `find_close_up` takes."""
+    sure_confidence: float
+    """Below this, a close-up may be of an ear or a neck."""
+
+    def find(self, image: Pixels) -> list[Face]: ...
+
+    def find_close_up(self, image: Pixels) -> list[Face]: ...
+
+
+class Method(ABC):
+    """Not thread-safe: each thread makes its own."""
+
+    files: ClassVar[tuple[models.ModelFile, ...]] = ()
+    model: str
+    """Names the exact descriptor. Descriptors are compared only when this is the same."""
+    same_face: float
+    """Two shots of one passage that are less alike than this are taken to show two people."""
+
+    def __init__(self, settings: Faces) -> None:
+        self.settings = settings
+        for file in self.files:
+            file.path()  # fail now, not at the first face
+
+    @abstractmethod
+    def _load_detector(self) -> Detector: ...
+
+    @abstractmethod
+    def _load_describer(self) -> Describer: ...
+
+    @cached_property
+    def detector(self) -> Detector:
+        return self._load_detector()
+
+    @cached_property
+    def describer(self) -> Describer:
+        return self._load_describer()
+
+    def warm_up_detector(self) -> None:
+        """Loading takes a moment, which a live camera's first frames should not wait for."""
+        blank = np.zeros((self.detector.close_up_px,) * 2 + (3,), np.uint8)
+        self.detector.find(blank)
+        self.detector.find_close_up(blank)
+
+    def describe(self, pixels: Pixels, landmarks: Floats) -> Floats:
+        """A descriptor of unit length."""
+        return unit(self.describer(align(pixels, landmarks)))
+
+
+class SFaceMethod(Method):
+    files = models.MODEL_FILES
+    model = f"sface-{models.SFACE.sha256[:12]}"
+    same_face = 0.4
+
+    def _load_detector(self) -> Detector:
+        from core.faces.yunet import YuNet
+
+        return YuNet(models.YUNET.path())
+
+    def _load_describer(self) -> Describer:
+        from core.faces.sface import SFace
+
+        return SFace(models.SFACE.path())
+
+
+class GaborMethod(Method):
+    model = "gabor-1"
+    same_face = 0.5
+
+    def _load_detector(self) -> Detector:
+        from core.faces.haar import Haar
+
+        return Haar()
+
+    def _load_describer(self) -> Describer:
+        from core.faces.gabor import Gabor
+
+        return Gabor()
+
+
+METHODS: dict[str, Callable[[Faces], Method]] = {"sface": SFaceMethod, "gabor": GaborMethod}
+
+
+def load_method(settings: Faces) -> Method:
+    return METHODS[settings.method](settings)
+
+
+def unit(vector: Floats) -> Floats:
+    return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-12), np.float32)

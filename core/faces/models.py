@@ -1,0 +1,73 @@
+"""The model files: where they come from, and the check that they are the right bytes."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from core import CheckpointError
+
+FOLDER_VARIABLE = "CHECKPOINT_MODELS"
+
+
+class ModelError(CheckpointError):
+    """A model file is missing or is not the expected one."""
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    name: str
+    repository: str
+    sha256: str
+
+    def path(self) -> Path:
+        """The checked file. The hub is contacted only if no folder is named and no copy is cached."""
+        path = self.local_path() or self._download()
+        if hashlib.sha256(path.read_bytes()).hexdigest() != self.sha256:
+            raise ModelError(
+                f"{path} is not the expected model (its SHA-256 differs). "
+                f"Delete it and get it again from {self.url}"
+            )
+        return path
+
+    def local_path(self) -> Path | None:
+        if folder := os.environ.get(FOLDER_VARIABLE):
+            path = Path(folder, self.name)
+            return path if path.is_file() else None
+        from huggingface_hub import try_to_load_from_cache
+
+        cached = try_to_load_from_cache(self.repository, self.name)
+        return Path(cached) if isinstance(cached, str) else None
+
+    @property
+    def url(self) -> str:
+        return f"https://huggingface.co/{self.repository}"
+
+    def _download(self) -> Path:
+        if folder := os.environ.get(FOLDER_VARIABLE):
+            raise ModelError(
+                f"{self.name} is not in {folder}, the folder that {FOLDER_VARIABLE} names. "
+                f"Copy it there from {self.url}"
+            )
+        from huggingface_hub import hf_hub_download
+
+        try:
+            return Path(hf_hub_download(self.repository, self.name))
+        except OSError:
+            raise ModelError(
+                f"{self.name} could not be downloaded from {self.url}. Run `checkpoint models` when online, "
+                f"or put the files that it lists in a folder and set {FOLDER_VARIABLE} to it"
+            ) from None
+
+
+YUNET = ModelFile(
+    "face_detection_yunet_2023mar_int8bq.onnx",
+    "opencv/face_detection_yunet",
+    "49f000ec501fef24739071fc7e68267d32209045b6822c0c72dce1da25726f10",
+)
+SFACE = ModelFile(
+    "face_recognition_sface_2021dec_int8bq.onnx",
+    "opencv/face_recognition_sface",
+    "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
+)
+MODEL_FILES = (YUNET, SFACE)

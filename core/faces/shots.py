@@ -1,0 +1,84 @@
+"""Finding faces on a reduced picture, and cutting a checked shot of one from the full-size picture."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.faces import quality
+from core.faces.methods import Method
+from core.faces.picture import Face, Floats, Picture, Pixels, reduced, resize
+from core.faces.quality import Flaw
+
+SHOT_SPANS = 2.0  # the whole head, so that a reviewer sees hair and ears
+SHOT_PX = 256
+SEARCH_PX = (320, 2048)  # least and most for the long side of a picture that is searched
+
+
+@dataclass(frozen=True)
+class Shot:
+    pixels: Pixels
+    landmarks: Floats
+    quality: float
+
+
+def search_scale(picture: Picture, method: Method) -> float:
+    """The smallest scale at which the narrowest usable face is still found."""
+    needed = method.detector.smallest_face_px / method.settings.min_width_px
+    least, most = (side / max(picture.size) for side in SEARCH_PX)
+    return min(max(needed, least), most)
+
+
+def find_faces(still: Picture, method: Method) -> list[Face]:
+    """Every face in a still, from left to right. A large still is searched twice, for large faces too."""
+    coarse, fine = SEARCH_PX[0] / max(still.size), search_scale(still, method)
+    faces: list[Face] = []
+    for scale in (coarse, fine) if fine > 1.2 * coarse else (fine,):
+        found = [face.moved(1 / scale) for face in method.detector.find(reduced(still, scale))]
+        for face in sorted(found, key=lambda face: -face.span):
+            if all(np.linalg.norm(face.centre - other.centre) > other.span / 2 for other in faces):
+                faces.append(face)
+    return sorted(faces, key=lambda face: float(face.centre[0]))
+
+
+def central_face(still: Picture, method: Method) -> Face | None:
+    """The face that a data set's label refers to. Enrolment never chooses this way."""
+    middle = np.array(still.size) / 2
+    faces = find_faces(still, method)
+    return min(faces, key=lambda face: float(np.linalg.norm(face.centre - middle)) - face.span, default=None)
+
+
+def close_up(pixels: Pixels, method: Method) -> Face | None:
+    """The face in the middle of a shot's pixels. Landmarks found on a reduced frame are too rough to use."""
+    side = method.detector.close_up_px
+    faces = method.detector.find_close_up(resize(pixels, (side, side)))
+    central = [face for face in faces if np.linalg.norm(face.centre - side / 2) < side / 5]
+    if not central:
+        return None
+    return max(central, key=lambda face: face.confidence).moved(len(pixels) / side)
+
+
+def is_face(picture: Picture, face: Face, method: Method) -> bool:
+    """Whether a detection holds up when looked at closely, usable or not."""
+    side = method.detector.close_up_px
+    return close_up(picture.cut(face.surroundings(SHOT_SPANS), (side, side)), method) is not None
+
+
+def take_shot(picture: Picture, face: Face, method: Method) -> Shot | Flaw:
+    """A shot that is fit to be compared, or the reason why there is none."""
+    limits = method.settings
+    if face.width < 0.8 * limits.min_width_px:  # a rough width, so the close-up decides near the limit
+        return Flaw.SMALL
+    region = face.surroundings(SHOT_SPANS)
+    side = min(region.width, SHOT_PX)
+    pixels = picture.cut(region, (side, side))
+    if (near := close_up(pixels, method)) is None:
+        return Flaw.UNCLEAR
+    if (width := near.width * region.width / side) < limits.min_width_px:
+        return Flaw.SMALL
+    if (turned := quality.turn(near.landmarks)) > limits.max_turn:
+        return Flaw.TURNED
+    if (sharp := quality.sharpness(pixels, near.landmarks)) < limits.min_sharpness:
+        return Flaw.BLURRED
+    if near.confidence < method.detector.sure_confidence:
+        return Flaw.UNCLEAR
+    return Shot(np.ascontiguousarray(pixels), near.landmarks, quality.quality(width, turned, sharp))

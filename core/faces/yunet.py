@@ -1,0 +1,63 @@
+"""The YuNet detector, which also gives five landmarks."""
+
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from core.faces.inference import Network
+from core.faces.picture import Face, Pixels, Region, crop
+
+STRIDES = (8, 16, 32)
+MIN_CONFIDENCE = 0.6
+MAX_OVERLAP = 0.3
+
+
+class YuNet:
+    smallest_face_px = 13
+    close_up_px = 128
+    sure_confidence = 0.82
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    @cached_property
+    def _any_size(self) -> Network:
+        return Network(self._path)
+
+    @cached_property
+    def _close_up(self) -> Network:
+        return Network(self._path, self.close_up_px)
+
+    def find(self, image: Pixels) -> list[Face]:
+        height, width = (side + -side % STRIDES[-1] for side in image.shape[:2])
+        return _detect(self._any_size, crop(image, Region(0, 0, width, height)))
+
+    def find_close_up(self, image: Pixels) -> list[Face]:
+        return _detect(self._close_up, image)
+
+
+def _detect(network: Network, image: Pixels) -> list[Face]:
+    outputs = network(image)
+    faces: list[Face] = []
+    boxes, confidences, landmarks = [], [], []
+    for level, stride in enumerate(STRIDES):
+        is_face, is_object, box, points = outputs[level :: len(STRIDES)]
+        confidence = np.sqrt(is_face[:, 0] * is_object[:, 0])
+        (cells,) = np.nonzero(confidence > MIN_CONFIDENCE)
+        if not len(cells):
+            continue
+        corner = np.column_stack(np.divmod(cells, image.shape[1] // stride)[::-1])
+        size = np.exp(box[cells, 2:]) * stride
+        boxes.append(np.hstack([(corner + box[cells, :2]) * stride - size / 2, size]))
+        landmarks.append((corner[:, None] + points[cells].reshape(-1, 5, 2)) * stride)
+        confidences.append(confidence[cells])
+    if not boxes:
+        return faces
+    box, confidence, points = np.concatenate(boxes), np.concatenate(confidences), np.concatenate(landmarks)
+    for best in cv2.dnn.NMSBoxes(box.tolist(), confidence.tolist(), MIN_CONFIDENCE, MAX_OVERLAP):
+        width, height = box[best, 2:].tolist()
+        centre = box[best, :2] + box[best, 2:] / 2
+        faces.append(Face(centre, width, height, points[best], float(confidence[best])))
+    return faces

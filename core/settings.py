@@ -1,0 +1,153 @@
+"""A site's settings: `checkpoint.toml`, overridden by `CHECKPOINT_<SECTION>__<KEY>` variables."""
+
+import difflib
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, HttpUrl, SecretStr, StringConstraints, ValidationError
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+
+from core import CheckpointError
+
+SETTINGS_FILE = "checkpoint.toml"
+
+MethodName = Literal["sface", "gabor"]
+Port = Annotated[int, Field(ge=1, le=65535)]
+CameraName = Annotated[str, StringConstraints(min_length=1, max_length=64)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+class Camera(Section):
+    source: str = Field(min_length=1, repr=False)
+    username: str | None = None
+    password: SecretStr | None = None
+    loop: bool = False
+
+
+class Faces(Section):
+    method: MethodName = "sface"
+    min_width_px: int = Field(40, ge=20, le=400)
+    min_sharpness: float = Field(0.3, ge=0, le=1)
+    max_turn: float = Field(0.6, gt=0, le=2)
+
+
+class Capture(Section):
+    looks_per_second: float = Field(5, ge=2, le=30)
+    buffer_s: float = Field(60, ge=5, le=600)
+
+
+class Worker(Section):
+    count: int = Field(1, ge=1, le=256)
+
+
+class Matcher(Section):
+    budget: float = Field(10, ge=0.01, le=2000)
+    threshold: float | None = Field(None, gt=-1, lt=1)
+    address: str = Field("tcp://127.0.0.1:8471", pattern=r"^tcp://[\w.-]+:[0-9]{1,5}$")
+
+
+class Review(Section):
+    host: str = "127.0.0.1"
+    port: Port = 8470
+    verdicts: int = Field(2, ge=1, le=5)
+
+    @property
+    def local_address(self) -> tuple[str, int]:
+        """Where this machine reaches the console."""
+        return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host), self.port
+
+    @property
+    def url(self) -> str:
+        host, port = self.local_address
+        return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+class Actions(Section):
+    webhook: HttpUrl | None = Field(None, repr=False)
+    stale_after_s: float = Field(600, ge=1)
+
+
+class Metrics(Section):
+    host: str = "127.0.0.1"
+    port: int = Field(9470, ge=1, le=65000)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="CHECKPOINT_", env_nested_delimiter="__", frozen=True)
+
+    cameras: dict[CameraName, Camera] = {}
+    faces: Faces = Faces()
+    capture: Capture = Capture()
+    worker: Worker = Worker()
+    matcher: Matcher = Matcher()
+    review: Review = Review()
+    actions: Actions = Actions()
+    metrics: Metrics = Metrics()
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+
+@dataclass(frozen=True)
+class Site:
+    folder: Path
+    settings: Settings
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        path = folder / SETTINGS_FILE
+        try:
+            values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        except (FileNotFoundError, NotADirectoryError):
+            raise CheckpointError(
+                f"There is no site at {folder}. Make one with `checkpoint init`, or name one with --site"
+            ) from None
+        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+            raise CheckpointError(f"{path} is not valid TOML in UTF-8: {error}") from None
+        return cls(folder.resolve(), parse_settings(values))
+
+    @property
+    def database(self) -> Path:
+        return self.folder / "checkpoint.db"
+
+    @property
+    def keys(self) -> Path:
+        return self.folder / "keys"
+
+
+def parse_settings(values: dict[str, Any]) -> Settings:
+    """Settings from a file's values and the environment. Errors never quote a value: it may be a password."""
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        problems = [_explain(each["loc"], each["type"], each["msg"]) for each in error.errors()]
+        raise CheckpointError(
+            f"{'; '.join(problems)}. Correct it in {SETTINGS_FILE} or in the CHECKPOINT_ variable that sets it"
+        ) from None
+    except SettingsError as error:
+        raise CheckpointError(f"{error}. Name a variable CHECKPOINT_<SECTION>__<KEY>") from None
+
+
+def _explain(location: tuple[int | str, ...], kind: str, message: str) -> str:
+    name = ".".join(map(str, location))
+    if kind != "extra_forbidden":
+        return f"Setting {name}: {message[0].lower()}{message[1:]}"
+    section: Any = Settings
+    if len(location) > 1:
+        section = Settings.model_fields[str(location[0])].annotation
+        section = (get_args(section) or [section])[-1]
+    nearest = difflib.get_close_matches(str(location[-1]).lower(), section.model_fields, n=1, cutoff=0)
+    return f"There is no setting {name} (the nearest is {nearest[0]})"

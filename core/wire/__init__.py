@@ -1,0 +1,1 @@
+"""How capture, workers and the matcher talk: typed messages over encrypted ZeroMQ sockets."""

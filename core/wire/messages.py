@@ -1,0 +1,153 @@
+"""Every message is two frames: a msgpack header of `[version, message]`, then a raw buffer."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Annotated
+
+import msgspec
+import numpy as np
+from msgspec import Meta
+from msgspec.structs import replace
+
+from core.faces.picture import Floats, Pixels
+from core.faces.quality import Flaw
+
+VERSION = 1
+MAX_FRAME_BYTES = 1 << 20
+MAX_HEADER_BYTES = 4096
+
+Name = Annotated[str, Meta(min_length=1, max_length=64)]
+Count = Annotated[int, Meta(ge=0, lt=2**53)]
+Number = Annotated[float, Meta(ge=-1e12, le=1e12)]  # which also keeps out NaN
+ShotNumbers = Annotated[tuple[Count, ...], Meta(max_length=64)]
+
+
+class WireError(Exception):
+    """A message that is malformed or of another version."""
+
+
+class _Message(msgspec.Struct, tag=True, frozen=True, kw_only=True, omit_defaults=True):
+    buffer: bytes = b""
+
+    def buffer_fits(self) -> bool:
+        return not self.buffer
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}>"  # a face must not reach a log through a traceback
+
+
+class ShotMessage(_Message, frozen=True):
+    """Capture → matcher → worker. The buffer is a square of colour pixels."""
+
+    passage: Name
+    number: Count
+    camera: Name
+    model: Name
+    at: Number
+    quality: Annotated[float, Meta(gt=0, le=1)]
+    landmarks: Annotated[tuple[tuple[Number, Number], ...], Meta(min_length=5, max_length=5)]
+    side: Annotated[int, Meta(ge=8, le=512)]
+
+    def buffer_fits(self) -> bool:
+        return len(self.buffer) == self.side**2 * 3
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.passage, self.number
+
+    @property
+    def pixels(self) -> Pixels:
+        return np.frombuffer(self.buffer, np.uint8).reshape(self.side, self.side, 3)
+
+
+class End(_Message, frozen=True):
+    """Capture → matcher: the person has left. With no shots, `flaw` says why."""
+
+    passage: Name
+    camera: Name
+    first_at: Number
+    last_at: Number
+    shots: ShotNumbers = ()
+    flaw: Flaw | None = None
+
+
+class Receipt(_Message, frozen=True):
+    """Matcher → capture: which shots need no resending, and the least quality worth sending next."""
+
+    passage: Name
+    held: ShotNumbers = ()
+    wanted: Number | None = None
+    final: bool = False
+
+
+class CameraState(StrEnum):
+    WATCHING = "watching"
+    CONNECTING = "connecting"
+    DOWN = "down"
+    FROZEN = "frozen"
+    COVERED = "covered"
+    ENDED = "ended"
+
+
+class CameraHealth(_Message, frozen=True):
+    """Capture → matcher, once a second."""
+
+    camera: Name
+    model: Name
+    state: CameraState
+    detail: Annotated[str, Meta(max_length=500)] = ""
+    connected_at: Number | None = None
+    in_view: Count = 0
+    skipping: bool = False
+    shed: Count = 0
+
+
+class Ready(_Message, frozen=True):
+    """Worker → matcher, once a second: it may be dealt up to `credit` shots at a time."""
+
+    model: Name
+    credit: Annotated[int, Meta(ge=1, le=64)]
+
+
+class Descriptor(_Message, frozen=True):
+    """Worker → matcher. The buffer is little-endian 32-bit floats."""
+
+    passage: Name
+    number: Count
+    model: Name
+
+    def buffer_fits(self) -> bool:
+        return bool(self.buffer) and len(self.buffer) % 4 == 0 and bool(np.isfinite(self.vector).all())
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.passage, self.number
+
+    @property
+    def vector(self) -> Floats:
+        return np.frombuffer(self.buffer, "<f4")
+
+
+Message = ShotMessage | End | Receipt | CameraHealth | Ready | Descriptor
+
+_envelope = msgspec.msgpack.Decoder(tuple[int, msgspec.Raw])
+_header: msgspec.msgpack.Decoder[Message] = msgspec.msgpack.Decoder(Message)
+
+
+def encode(message: Message) -> list[bytes]:
+    return [msgspec.msgpack.encode((VERSION, replace(message, buffer=b""))), message.buffer]
+
+
+def decode(frames: Sequence[bytes]) -> Message:
+    if len(frames) != 2 or len(frames[0]) > MAX_HEADER_BYTES:
+        raise WireError("a message is a short header and one buffer")
+    try:
+        version, header = _envelope.decode(frames[0])
+        if version != VERSION:
+            raise WireError(f"the peer speaks version {version} and this stage speaks {VERSION}")
+        message = replace(_header.decode(header), buffer=frames[1])
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise WireError(f"the header is malformed ({type(error).__name__})") from None
+    if not message.buffer_fits():
+        raise WireError("the buffer does not fit its header")
+    return message

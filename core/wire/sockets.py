@@ -1,0 +1,110 @@
+"""The matcher's socket and its peers'. CURVE is always on: loopback is open to every user of a machine."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import zmq
+import zmq.auth
+from prometheus_client import Counter
+from zmq.auth.thread import ThreadAuthenticator
+
+from core import CheckpointError
+from core.settings import Site
+from core.wire.messages import MAX_FRAME_BYTES, Message, WireError, decode, encode
+
+MATCHER_KEY, STAGE_KEY = "matcher", "stage"
+BATCH = 256
+
+log = logging.getLogger(__name__)
+REFUSED = Counter("checkpoint_messages_refused", "Messages that were malformed or not expected")
+
+
+def create_keys(folder: Path) -> None:
+    for name in (MATCHER_KEY, STAGE_KEY):
+        if not (folder / f"{name}.key").exists():
+            zmq.auth.create_certificates(folder, name)
+
+
+class Link:
+    """A socket that never blocks. Whatever it drops is resent or repeated by the sender."""
+
+    def __init__(self, socket: zmq.Socket[bytes]) -> None:
+        self._socket = socket
+        self._routed = socket.type == zmq.ROUTER
+        self._last_refusal = ""
+
+    def send(self, message: Message, peer: bytes | None = None) -> bool:
+        with suppress(zmq.Again):
+            self._socket.send_multipart([peer, *encode(message)] if peer else encode(message), zmq.NOBLOCK)
+            return True
+        return False
+
+    def receive(self, wait_s: float = 0) -> list[tuple[bytes, Message]]:
+        """What has arrived, each with its sender. Waits only for the first."""
+        received: list[tuple[bytes, Message]] = []
+        for index in range(BATCH):
+            if not self._socket.poll(0 if index else round(wait_s * 1000)):
+                break
+            frames = self._socket.recv_multipart()
+            peer = frames.pop(0) if self._routed else b""
+            try:
+                received.append((peer, decode(frames)))
+            except WireError as error:
+                self.refuse(str(error))
+        return received
+
+    def refuse(self, reason: str) -> None:
+        REFUSED.inc()
+        if reason != self._last_refusal:
+            self._last_refusal = reason
+            log.warning("Refused a message: %s", reason)
+
+
+@contextmanager
+def listen(site: Site) -> Iterator[Link]:
+    address = site.settings.matcher.address
+    with zmq.Context() as context, _socket(context, zmq.ROUTER, site, MATCHER_KEY) as socket:
+        authenticator = ThreadAuthenticator(context)
+        authenticator.start()
+        try:
+            authenticator.configure_curve(location=site.keys)
+            socket.curve_server = True
+            try:
+                socket.bind(address)
+            except zmq.ZMQError as error:
+                raise CheckpointError(
+                    f"Cannot listen on {address} ({zmq.strerror(error.errno or 0)}). "
+                    "Stop what is using it, or change matcher.address"
+                ) from None
+            yield Link(socket)
+        finally:
+            authenticator.stop()
+
+
+@contextmanager
+def connect(site: Site) -> Iterator[Link]:
+    with _socket(zmq.Context.instance(), zmq.DEALER, site, STAGE_KEY) as socket:
+        socket.curve_serverkey = _key(site.keys / f"{MATCHER_KEY}.key")[0]
+        socket.immediate = True  # no stale queue builds up while the matcher is away
+        socket.connect(site.settings.matcher.address)
+        yield Link(socket)
+
+
+def _socket(context: zmq.Context[zmq.Socket[bytes]], kind: int, site: Site, key: str) -> zmq.Socket[bytes]:
+    public, secret = _key(site.keys / f"{key}.key_secret")
+    socket = context.socket(kind)
+    socket.curve_publickey, socket.curve_secretkey = public, secret or b""
+    socket.linger = 0
+    socket.sndhwm = socket.rcvhwm = BATCH
+    socket.maxmsgsize = MAX_FRAME_BYTES
+    socket.heartbeat_ivl, socket.heartbeat_timeout = 2000, 6000  # notices a peer that vanished silently
+    return socket
+
+
+def _key(path: Path) -> tuple[bytes, bytes | None]:
+    try:
+        return zmq.auth.load_certificate(path)
+    except (OSError, ValueError):
+        raise CheckpointError(f"Cannot read the key {path}. Copy it from the site's keys folder") from None

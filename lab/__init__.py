@@ -1,0 +1,1 @@
+"""Measuring the product: composed scenes, trials on recordings, and the tables of strangers' scores."""

@@ -1,0 +1,1 @@
+"""Descriptor → flag: the watchlist, fusion and the threshold."""

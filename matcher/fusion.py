@@ -1,0 +1,48 @@
+"""Joining a passage's descriptors into one, without ever joining two people's."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from core.faces.methods import unit
+from core.faces.picture import Floats
+from core.wire.messages import ShotMessage
+
+FUSED_SHOTS = 4
+MAX_FACES = 3
+
+
+class Look(NamedTuple):
+    shot: ShotMessage
+    vector: Floats
+
+
+@dataclass(eq=False)
+class FusedFace:
+    """The best looks at one face, and their mean weighted by quality."""
+
+    looks: list[Look]
+    vector: Floats
+
+    @property
+    def quality(self) -> float:
+        return self.looks[0].shot.quality
+
+    def add(self, look: Look) -> None:
+        self.looks = sorted([look, *self.looks], key=lambda each: -each.shot.quality)[:FUSED_SHOTS]
+        self.vector = unit(np.sum([each.shot.quality * each.vector for each in self.looks], axis=0))
+
+
+def fuse(faces: list[FusedFace], look: Look, same_face: float) -> FusedFace:
+    """Add a look to the face that it shows, which is returned.
+
+    A passage has more than one face when its track passed to another person, as it can where two cross.
+    """
+    closest = max(faces, key=lambda face: float(face.vector @ look.vector), default=None)
+    if closest is not None and closest.vector @ look.vector >= same_face:
+        closest.add(look)
+        return closest
+    faces.append(FusedFace([look], look.vector))
+    del faces[:-MAX_FACES]
+    return faces[-1]

@@ -1,0 +1,34 @@
+"""What the matcher has heard of the cameras, and of trouble that should stay in sight for a while."""
+
+import math
+from collections.abc import Iterable
+
+from core.records.status import SILENT_AFTER_S, CameraStatus
+from core.wire.messages import CameraHealth
+
+SHOWN_FOR_S = 60
+UNHEARD = CameraStatus("silent", "capture is not reporting on it", None, 0, False)
+
+
+class Health:
+    def __init__(self, cameras: Iterable[str]) -> None:
+        self._heard: dict[str, tuple[float, CameraStatus]] = dict.fromkeys(cameras, (-math.inf, UNHEARD))
+        self.shed_at = self.wrong_method_at = -math.inf
+
+    def hear(self, health: CameraHealth, now: float) -> None:
+        status = CameraStatus(
+            health.state, health.detail, health.connected_at, health.in_view, health.skipping
+        )
+        self._heard[health.camera] = now, status
+
+    def cameras(self, now: float) -> dict[str, CameraStatus]:
+        return {
+            name: status if now - at < SILENT_AFTER_S else UNHEARD
+            for name, (at, status) in self._heard.items()
+        }
+
+    def shedding(self, now: float) -> bool:
+        return now - self.shed_at < SHOWN_FOR_S
+
+    def wrong_method(self, now: float) -> bool:
+        return now - self.wrong_method_at < SILENT_AFTER_S

@@ -1,0 +1,120 @@
+"""Deciding passages. It knows no socket, clock or database, so `scan` and evaluations run it too."""
+
+from dataclasses import dataclass, field
+
+from core.faces.picture import Floats
+from core.records.tables import Outcome
+from core.wire.messages import End, Receipt, ShotMessage
+from matcher.fusion import FusedFace, Look, fuse
+from matcher.index import Index, Match
+
+REMEMBERED_SHOTS = 32
+# The quality that makes a further shot worth describing, as a multiple of the best so far.
+WANTED_IN_DOUBT, WANTED_WHEN_FLAGGED, WANTED_WHEN_CLEAR = 0.8, 1.1, 2.0
+
+
+@dataclass(eq=False)
+class Finding:
+    """A face that passed the threshold: a flag, once it is stored."""
+
+    passage: str
+    camera: str
+    match: Match
+    threshold: float
+    seen_at: float
+    face: FusedFace
+
+
+@dataclass(eq=False)
+class Case:
+    """What is known of one passage."""
+
+    passage: str
+    camera: str
+    held: set[int] = field(default_factory=set)
+    faces: list[FusedFace] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    met_before: list[FusedFace] = field(default_factory=list)
+    score: float | None = None
+    wanted: float | None = None
+    end: End | None = None
+
+    @property
+    def complete(self) -> bool:
+        return self.end is not None and self.held.issuperset(self.end.shots)
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.findings:
+            return Outcome.FLAGGED
+        if self.faces:
+            return Outcome.CLEARED
+        return Outcome.SHED if self.held else Outcome.UNUSABLE
+
+    def receipt(self) -> Receipt:
+        return Receipt(self.passage, tuple(self.held), self.wanted)
+
+
+class Judge:
+    def __init__(self, index: Index, threshold: float, same_face: float) -> None:
+        self.cases: dict[str, Case] = {}
+        self._index, self._threshold, self._same_face = index, threshold, same_face
+
+    def case(self, report: ShotMessage | End) -> Case:
+        if report.passage not in self.cases:
+            self.cases[report.passage] = Case(report.passage, report.camera)
+        return self.cases[report.passage]
+
+    def weigh(self, shot: ShotMessage, vector: Floats) -> Finding | None:
+        """Take in a described shot. Returns the finding that it made or added to."""
+        case = self.case(shot)
+        if shot.number in case.held:
+            return None
+        self.pass_over(shot)
+        return self._compare(case, fuse(case.faces, Look(shot, vector), self._same_face))
+
+    def pass_over(self, shot: ShotMessage) -> None:
+        """Stop waiting for a shot."""
+        held = self.case(shot).held
+        held.add(shot.number)
+        if len(held) > REMEMBERED_SHOTS:
+            held.remove(min(held))
+
+    def reconsider(self, threshold: float) -> list[Finding]:
+        """After the watchlist changed, compare everyone who is still in view again."""
+        self._threshold = threshold
+        findings = [self._compare(case, face) for case in self.cases.values() for face in case.faces]
+        return [finding for finding in findings if finding]
+
+    def _compare(self, case: Case, face: FusedFace) -> Finding | None:
+        if face in case.met_before:
+            return None
+        match = self._index.search(face.vector)
+        finding = next((each for each in case.findings if each.face is face), None)
+        if match is not None:
+            case.score = match.score if case.score is None else max(case.score, match.score)
+            if finding is None and match.score > self._threshold:
+                finding = self._raise(case, face, match)
+            elif finding is not None and match.entry_id == finding.match.entry_id:
+                finding.match = max(finding.match, match)
+        if finding is not None:
+            case.wanted = WANTED_WHEN_FLAGGED * face.quality
+        elif match is not None and match.score > self._threshold / 2:
+            case.wanted = WANTED_IN_DOUBT * face.quality
+        else:
+            case.wanted = WANTED_WHEN_CLEAR * face.quality
+        return finding
+
+    def _raise(self, case: Case, face: FusedFace, match: Match) -> Finding | None:
+        if len(case.faces) > 1 and self._already_flagged(case.camera, match.entry_id):
+            case.met_before.append(face)  # they came over from the track that flagged them
+            return None
+        # A second person on one track is a passage of their own.
+        passage = f"{case.passage}+{match.entry_id}" if case.findings else case.passage
+        seen_at = max(look.shot.at for look in face.looks)
+        case.findings.append(Finding(passage, case.camera, match, self._threshold, seen_at, face))
+        return case.findings[-1]
+
+    def _already_flagged(self, camera: str, entry_id: int) -> bool:
+        cases = (case for case in self.cases.values() if case.camera == camera)
+        return any(finding.match.entry_id == entry_id for case in cases for finding in case.findings)

@@ -1,0 +1,1 @@
+"""Flag → action: the gate, the console and delivery."""

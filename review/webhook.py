@@ -1,0 +1,51 @@
+"""Sending an action to the site's webhook, signed as Standard Webhooks describes."""
+
+import base64
+import json
+import secrets
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import httpx
+from standardwebhooks.webhooks import Webhook as Signer
+
+from core import CheckpointError
+
+SECRET_FILE = "webhook.secret"
+TIMEOUT_S = 5
+
+
+def create_secret(keys: Path) -> None:
+    if not (path := keys / SECRET_FILE).exists():
+        path.write_text(f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}\n", encoding="ascii")
+
+
+class Webhook:
+    def __init__(self, url: str, keys: Path) -> None:
+        try:
+            self._signer = Signer((keys / SECRET_FILE).read_text(encoding="ascii").strip())
+        except (OSError, ValueError):
+            raise CheckpointError(
+                f"Cannot read {keys / SECRET_FILE}. Run `checkpoint init` to make it"
+            ) from None
+        self._url = url
+        # A transport of its own ignores proxy variables: only the address in the settings is contacted.
+        self._client = httpx.Client(timeout=TIMEOUT_S, transport=httpx.HTTPTransport())
+
+    def send(self, action_id: str, payload: dict[str, Any]) -> str | None:
+        """Returns what went wrong, in words that leave out the URL, which often holds a token."""
+        body, now = json.dumps(payload), datetime.now(UTC)
+        headers = {
+            "content-type": "application/json",
+            "webhook-id": action_id,
+            "webhook-timestamp": str(int(now.timestamp())),
+            "webhook-signature": self._signer.sign(action_id, now, body),
+        }
+        try:
+            with self._client.stream("POST", self._url, content=body, headers=headers) as response:
+                return None if response.is_success else f"the webhook answered {response.status_code}"
+        except httpx.TimeoutException:
+            return f"the webhook did not answer within {TIMEOUT_S} s"
+        except httpx.HTTPError:
+            return "the webhook could not be reached"

@@ -1,0 +1,34 @@
+"""A worker process. Any number may join or leave at any time."""
+
+import time
+from threading import Event
+
+from prometheus_client import Histogram
+
+from core.faces.methods import load_method
+from core.settings import Site
+from core.wire.messages import Ready, ShotMessage
+from core.wire.sockets import connect
+from worker.describe import describe
+
+CREDIT = 4  # enough never to wait for the matcher, and few to strand if this process stops
+HEARTBEAT_S = 0.5
+
+SECONDS = Histogram(
+    "checkpoint_describe_seconds", "Time to describe one shot", buckets=(0.002, 0.005, 0.01, 0.02, 0.05, 0.2)
+)
+
+
+def run(site: Site, stop: Event) -> None:
+    method = load_method(site.settings.faces)
+    _ = method.describer  # load it before granting credit
+    with connect(site) as link:
+        next_heartbeat = 0.0
+        while not stop.is_set():
+            if (now := time.monotonic()) >= next_heartbeat:
+                link.send(Ready(method.model, CREDIT))
+                next_heartbeat = now + HEARTBEAT_S
+            for _peer, shot in link.receive(HEARTBEAT_S):
+                if isinstance(shot, ShotMessage):
+                    with SECONDS.time():
+                        link.send(describe(shot, method))
