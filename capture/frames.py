@@ -91,8 +91,8 @@ def seconds_between(earlier: float | None, later: float | None) -> float:
     return later - earlier if earlier is not None and later is not None and later > earlier else USUAL_STEP_S
 
 
-def _pixels(plane: av.video.plane.VideoPlane) -> Pixels:
-    rows = np.frombuffer(plane, np.uint8).reshape(plane.height, plane.line_size)
+def _pixels(plane: Any) -> Pixels:
+    rows: Pixels = np.frombuffer(plane, np.uint8).reshape(plane.height, plane.line_size)
     return rows[:, : plane.width]
 
 

@@ -108,9 +108,7 @@ class CameraLoop:
                 continue
             reports = self._watcher.look(frame)
             seen_at = time.time() - (time.monotonic() - arrived.at)
-            self._send(
-                replace(each, at=seen_at) if isinstance(each, ShotMessage) else each for each in reports
-            )
+            self._send(replace(each, at=seen_at) if isinstance(each, ShotMessage) else each for each in reports)
             self._looked_at = time.monotonic()
             self._become(self._watcher.motion.state)
             LOOKS.labels(self._name).inc()

@@ -20,6 +20,7 @@ TIMEOUTS_S = (6, 2)  # to open and to read; PyAV gives up on a stalled read afte
 STREAM_OPTIONS = {"rtsp_transport": "tcp", "probesize": "500000", "analyzeduration": "200000"}
 # A file can be a playlist, and must not make FFmpeg fetch what it lists.
 FILE_OPTIONS = {"protocol_whitelist": "file"}
+NO_VIDEO = "no video arrived in time"
 
 
 def is_webcam(source: str) -> bool:
@@ -83,10 +84,13 @@ def frames(container: InputContainer, looks_per_second: float) -> Generator[Fram
 
 
 def _open(location: str, options: dict[str, str], timeouts: tuple[int, int] | None) -> InputContainer:
+    began = time.monotonic()
     try:
         container = av.open(location, container_options=options, timeout=timeouts, metadata_errors="replace")
     except av.FFmpegError as error:
-        raise CameraError(_cause(error)) from None  # the original quotes the URL
+        # FFmpeg's RTSP client reports a timeout as invalid data.
+        timed_out = timeouts is not None and time.monotonic() - began >= timeouts[0]
+        raise CameraError(NO_VIDEO if timed_out else _cause(error)) from None  # the original quotes the URL
     if not container.streams.video or container.streams.video[0].codec_context is None:
         container.close()
         raise CameraError("it holds no video that can be decoded")
@@ -96,7 +100,7 @@ def _open(location: str, options: dict[str, str], timeouts: tuple[int, int] | No
 def _cause(error: av.FFmpegError) -> str:
     match error:
         case av.error.ExitError() | av.error.TimeoutError():
-            return "no video arrived in time"
+            return NO_VIDEO
         case av.error.HTTPUnauthorizedError():
             return "the camera refused the username or password"
         case av.error.InvalidDataError() | av.error.EOFError():

@@ -6,15 +6,24 @@ import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from core.faces.picture import Face, Floats, Pixels, crop
+from core.faces.methods import unit
+from core.faces.picture import Face, Floats, Pixels
 
-PATCH_PX = 10
+# Distances are in spans of the face. Likeness is the correlation of two small patches.
+PATCH_PX = 8
+PATCH_SPANS = 1.1
+UNLIKE, ALIKE = 0.2, 0.8  # never the same face below the first, probably so above the second
+DOUBTFUL = 0.65
+MAX_GROWTH = 1.5
+REACH, REACH_PER_S = 0.6, 0.7
+FIRST_REACH, RUNNERS_REACH = 1.2, 5.0  # speed is unknown until the second sighting
+BEHIND = 1.2  # a face this close to another may be hidden by it
+NO_MATCH = 5.0
+LIKENESS_COST = 4
+MEMORY = 0.7  # how much of the velocity and appearance so far outlasts each sighting
 # A walker who is unseen for this long has left. Someone who has lingered may only have looked away.
 PATIENCE_S = (0.7, 5.0)
-MAX_GROWTH = 1.6
-UNLIKE, ALIKE = 0.35, 0.85  # correlation of patches: never the same face below, probably so above
-FIRST_STEP_SPANS = 5.0  # a runner's speed is unknown until the second sighting
-NO_MATCH = 8.0
+HIDDEN_PATIENCE_S = 2.0
 
 
 @dataclass(frozen=True)
@@ -25,35 +34,47 @@ class Sighting:
     @classmethod
     def of(cls, face: Face, image: Pixels, scale: float) -> "Sighting":
         """From a face found on `image`, which is the frame reduced by `scale`."""
-        head = crop(image, face.surroundings(1.5))
-        patch = (
-            cv2.resize(head, (PATCH_PX, PATCH_PX), interpolation=cv2.INTER_AREA).ravel().astype(np.float32)
-        )
-        patch -= patch.mean()
-        return cls(face.moved(1 / scale), patch / (np.linalg.norm(patch) + 1e-6))
+        side = max(PATCH_PX, round(face.span * PATCH_SPANS))
+        head = cv2.getRectSubPix(image, (side, side), face.landmarks.mean(axis=0).tolist())
+        patch = cv2.resize(head, (PATCH_PX, PATCH_PX), interpolation=cv2.INTER_AREA).ravel()
+        return cls(face.moved(1 / scale), unit(patch - patch.mean()))
 
 
 @dataclass(eq=False)
 class Track:
-    latest: Sighting
+    face: Face
+    appearance: Floats
     first_at: float
     last_at: float
     sightings: int = 1
+    velocity: Floats = field(default_factory=lambda: np.zeros(2))
     missing_since: float | None = None
+    hidden: bool = False
+    """It went missing behind another face."""
     doubted: bool = False
     """It may have passed to another person. Whoever checks that clears this."""
-    velocity: Floats = field(default_factory=lambda: np.zeros(2))
+
+    def expected(self, at: float) -> Floats:
+        return self.face.centre + self.velocity * min(at - self.last_at, HIDDEN_PATIENCE_S)
 
     def follow(self, sighting: Sighting, at: float) -> None:
-        step = (sighting.face.centre - self.latest.face.centre) / max(at - self.last_at, 1e-3)
-        self.velocity = step if self.sightings == 1 else (self.velocity + step) / 2
-        likeness = sighting.appearance @ self.latest.appearance
-        self.doubted |= bool(likeness < (0.7 if self.missing_since is None else ALIKE))
-        self.latest, self.last_at, self.missing_since = sighting, at, None
+        step = (sighting.face.centre - self.face.centre) / max(at - self.last_at, 1e-3)
+        self.velocity = step if self.sightings == 1 else MEMORY * self.velocity + (1 - MEMORY) * step
+        likeness = float(sighting.appearance @ self.appearance)
+        self.doubted |= likeness < (DOUBTFUL if self.missing_since is None else ALIKE)
+        self.appearance = unit(MEMORY * self.appearance + (1 - MEMORY) * sighting.appearance)
+        self.face, self.last_at, self.missing_since, self.hidden = sighting.face, at, None, False
         self.sightings += 1
 
+    def miss(self, sightings: list[Sighting], at: float) -> None:
+        self.missing_since = at if self.missing_since is None else self.missing_since
+        if sightings and not self.hidden and self.sightings > 1:
+            offsets = self.expected(at) - [each.face.centre for each in sightings]
+            self.hidden = bool(np.linalg.norm(offsets, axis=1).min() < BEHIND * self.face.span)
+
     def has_left(self, at: float) -> bool:
-        patience = float(np.clip((self.last_at - self.first_at) / 5, *PATIENCE_S))
+        least = HIDDEN_PATIENCE_S if self.hidden else PATIENCE_S[0]
+        patience = max(least, min((self.last_at - self.first_at) / 5, PATIENCE_S[1]))
         return self.missing_since is not None and at - self.missing_since >= patience
 
 
@@ -66,10 +87,10 @@ class Tracker:
         for index, track in enumerate(self.tracks):
             if index in matches:
                 track.follow(sightings[matches[index]], at)
-            elif track.missing_since is None:
-                track.missing_since = at
+            else:
+                track.miss(sightings, at)
         taken = set(matches.values())
-        self.tracks += [Track(each, at, at) for index, each in enumerate(sightings) if index not in taken]
+        self.tracks += [Track(s.face, s.appearance, at, at) for index, s in enumerate(sightings) if index not in taken]
 
     def remove_departed(self, at: float) -> list[Track]:
         departed = [track for track in self.tracks if track.has_left(at)]
@@ -77,23 +98,22 @@ class Tracker:
         return departed
 
     def _match(self, sightings: list[Sighting], at: float) -> dict[int, int]:
+        """Rows are tracks and columns are sightings."""
         if not self.tracks or not sightings:
             return {}
-        known = [track.latest for track in self.tracks]
-        unseen_s = np.array([[min(at - track.last_at, 1.0)] for track in self.tracks])
-        spans = np.array([[each.face.span] for each in known])
-        expected = [each.face.centre for each in known] + unseen_s * [each.velocity for each in self.tracks]
-        distance = (
-            np.linalg.norm(expected[:, None] - [each.face.centre for each in sightings], axis=2) / spans
-        )
-        growth = np.abs(np.log([each.face.span for each in sightings] / spans))
-        likeness = (
-            np.array([each.appearance for each in known]) @ np.array([s.appearance for s in sightings]).T
-        )
+        tracks = self.tracks
+        unseen_s = np.array([[min(at - track.last_at, 1.5)] for track in tracks])
+        spans = np.array([[track.face.span] for track in tracks])
+        offsets = np.array([[track.expected(at)] for track in tracks]) - [each.face.centre for each in sightings]
+        distance = np.linalg.norm(offsets, axis=2) / spans
+        growth = np.abs(np.log([each.face.span for each in sightings] / spans)) / (1 + unseen_s)
+        likeness = np.array([each.appearance for each in tracks]) @ np.array([s.appearance for s in sightings]).T
 
-        is_new = np.array([[track.sightings == 1] for track in self.tracks])
-        reach = np.where(is_new, np.where(likeness > ALIKE, FIRST_STEP_SPANS, 1.5), 0.7 + 1.5 * unseen_s)
-        possible = (distance < reach) & (growth < np.log(MAX_GROWTH)) & (likeness > UNLIKE)
-        cost = np.where(possible, distance + 3 * growth + 3 * (1 - likeness), NO_MATCH)
+        is_new = np.array([[track.sightings == 1] for track in tracks])
+        first_reach = np.where(likeness > ALIKE, RUNNERS_REACH, FIRST_REACH)
+        possible = distance < np.where(is_new, first_reach, REACH + REACH_PER_S * unseen_s)
+        possible &= (growth < np.log(MAX_GROWTH)) & (likeness > UNLIKE)
+        cost = np.minimum(distance, 2) + 3 * growth + LIKENESS_COST * (1 - likeness)
+        cost = np.where(possible, cost, NO_MATCH)
         pairs = zip(*linear_sum_assignment(cost), strict=True)
         return {int(track): int(sighting) for track, sighting in pairs if possible[track, sighting]}

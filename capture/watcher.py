@@ -49,11 +49,9 @@ class Watcher:
 
     def _search(self, frame: Frame) -> None:
         self._searched_at = frame.at
-        scale = min(1.0, search_scale(frame, self._method))
+        scale = search_scale(frame, self._method)
         image = reduced(frame, scale)
-        self._tracker.update(
-            [Sighting.of(face, image, scale) for face in self._method.detector.find(image)], frame.at
-        )
+        self._tracker.update([Sighting.of(face, image, scale) for face in self._method.detector.find(image)], frame.at)
 
     def _shoot(self, frame: Frame) -> list[ShotMessage]:
         shots = []
@@ -62,7 +60,7 @@ class Watcher:
                 self._passages[track] = Passage(self._camera, self._method)
             if track.missing_since is not None:
                 continue
-            if shot := self._passages[track].consider(frame, track.latest.face, frame.at, track.doubted):
+            if shot := self._passages[track].consider(frame, track.face, frame.at, track.doubted):
                 track.doubted = False
                 shots.append(shot)
         return shots

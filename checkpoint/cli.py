@@ -11,16 +11,6 @@ from checkpoint.commands import site, stages, trials, users, watchlist
 from checkpoint.commands.options import SITE_HELP, SITE_VARIABLE, group
 from core import CheckpointError
 
-# Read by libraries as they load. Their thread pools busy-wait, and the stages already fill the cores.
-ENVIRONMENT = {
-    "OPENBLAS_NUM_THREADS": "1",
-    "VECLIB_MAXIMUM_THREADS": "1",
-    "OMP_NUM_THREADS": "1",
-    "OPENCV_FOR_THREADS_NUM": "1",
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-    "HF_HUB_VERBOSITY": "error",
-}
-
 app = group("Watch cameras for people on a watchlist, and act only when people have confirmed a flag.")
 for commands in (site, trials, stages):
     app.add_typer(commands.app)
@@ -46,8 +36,6 @@ def _options(
 
 
 def main() -> None:
-    for name, value in ENVIRONMENT.items():
-        os.environ.setdefault(name, value)
     os.umask(0o077)  # sites hold faces and keys
     try:
         app(prog_name="checkpoint")

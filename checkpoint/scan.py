@@ -36,9 +36,7 @@ class Scanner:
 
     def scan(self, files: Sequence[str]) -> Iterator[Row | CheckpointError]:
         """A row for each passage and an error for each file that cannot be read, in the order given."""
-        for are_stills, run in groupby(
-            files, key=lambda file: Path(file).suffix.lower() in SUFFIXES - {".gif"}
-        ):
+        for are_stills, run in groupby(files, key=lambda file: Path(file).suffix.lower() in SUFFIXES - {".gif"}):
             if are_stills:
                 stills = list(run)
                 results = on_all_cores(self._still, stills, self._settings.faces)
@@ -62,9 +60,7 @@ class Scanner:
             with sources.open_file(Path(file)) as container:
                 frames = sources.frames(container, self._settings.capture.looks_per_second)
                 seconds = container.duration / av.time_base if container.duration else None
-                yield from self._rows(
-                    file, try_video(_tracked(frames, file, seconds), self._method, self._judge())
-                )
+                yield from self._rows(file, try_video(_tracked(frames, file, seconds), self._method, self._judge()))
         except CameraError as error:
             yield CheckpointError(f"{file}: {error}")
 
@@ -96,9 +92,7 @@ def print_scan(scanner: Scanner, files: Sequence[str], as_json: bool) -> bool:
     if not scanner.watchlist.index.photos:
         terminal.note("The watchlist is empty, so nobody can be flagged.")
     if undescribed := len(scanner.watchlist.undescribed):
-        terminal.note(
-            f"Enrolled photos in which this method finds no face, and which match nobody: {undescribed}."
-        )
+        terminal.note(f"Enrolled photos in which this method finds no face, and which match nobody: {undescribed}.")
     outcomes: Counter[str] = Counter()
     complete = True
     for row in scanner.scan(files):
@@ -111,9 +105,7 @@ def print_scan(scanner: Scanner, files: Sequence[str], as_json: bool) -> bool:
             terminal.print_json(row)
         else:
             detail = f"{row['name']} (score {row['score']:.3f})" if "name" in row else row.get("cause", "")
-            line = (
-                f"{row['source']}  {row['start_s']:6.1f} to {row['end_s']:.1f} s  {row['outcome']}  {detail}"
-            )
+            line = f"{row['source']}  {row['start_s']:6.1f} to {row['end_s']:.1f} s  {row['outcome']}  {detail}"
             print(terminal.printable(line.rstrip()))
     counts = ", ".join(f"{outcomes[each]:,} {each}" for each in ("cleared", "flagged", "unusable"))
     terminal.note(f"Passages: {counts}; {scanner.threshold.summary}.")

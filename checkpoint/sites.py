@@ -57,9 +57,7 @@ def create_site(folder: Path, values: dict[str, Any]) -> Site:
     parts = Site(folder, parse_settings(values))
     settings_file = folder / SETTINGS_FILE
     if settings_file.exists() and (values or (parts.database.exists() and parts.keys.exists())):
-        raise CheckpointError(
-            f"{folder} is already a site. Edit {settings_file}, or name another with --site"
-        )
+        raise CheckpointError(f"{folder} is already a site. Edit {settings_file}, or name another with --site")
     parts.keys.mkdir(mode=0o700, parents=True, exist_ok=True)
     create_keys(parts.keys)
     create_secret(parts.keys)

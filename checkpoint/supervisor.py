@@ -138,9 +138,7 @@ def _check_ports(site: Site) -> None:
         wanted.append(("metrics.port", settings.metrics.host, settings.metrics.port + OFFSETS[stage]))
     for setting, host, number in wanted:
         try:
-            socket.create_server(
-                (host, number), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-            ).close()
+            socket.create_server((host, number), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
         except OSError as error:
             raise CheckpointError(
                 f"Cannot listen on {host}:{number} ({os.strerror(error.errno or 0)}). "

@@ -43,9 +43,7 @@ def progress(description: str, total: float | None) -> Iterator[Callable[[float]
         from rich.markup import escape
         from rich.progress import Progress
 
-        with Progress(
-            console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
-        ) as bar:
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
             task = bar.add_task(escape(printable(description)), total=total)
             yield lambda done: bar.update(task, completed=done)
         return

@@ -16,16 +16,11 @@ class Health:
         self.shed_at = self.wrong_method_at = -math.inf
 
     def hear(self, health: CameraHealth, now: float) -> None:
-        status = CameraStatus(
-            health.state, health.detail, health.connected_at, health.in_view, health.skipping
-        )
+        status = CameraStatus(health.state, health.detail, health.connected_at, health.in_view, health.skipping)
         self._heard[health.camera] = now, status
 
     def cameras(self, now: float) -> dict[str, CameraStatus]:
-        return {
-            name: status if now - at < SILENT_AFTER_S else UNHEARD
-            for name, (at, status) in self._heard.items()
-        }
+        return {name: status if now - at < SILENT_AFTER_S else UNHEARD for name, (at, status) in self._heard.items()}
 
     def shedding(self, now: float) -> bool:
         return now - self.shed_at < SHOWN_FOR_S

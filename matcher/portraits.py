@@ -40,6 +40,10 @@ def take_portrait(picture: Picture, digest: str, method: Method, choice: int | N
     shot = take_shot(picture, _choose(find_faces(picture, method), picture, method, choice), method)
     if not isinstance(shot, Shot):
         raise PhotoError(REFUSALS[shot].format(px=method.settings.min_width_px))
+    return portrait_of(shot, digest, method)
+
+
+def portrait_of(shot: Shot, digest: str, method: Method) -> Portrait:
     return Portrait(digest, to_jpeg(shot.pixels), method.describe(shot.pixels, shot.landmarks))
 
 

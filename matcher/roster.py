@@ -22,9 +22,7 @@ def read_roster(source: Path) -> list[Person]:
         raise CheckpointError(f"There is no folder or CSV file at {source}")
     people = people_in_folder(source) if source.is_dir() else _people_in_sheet(source)
     if not people:
-        raise CheckpointError(
-            f"{source} holds no people: give a folder or a photo for each, or a CSV with rows"
-        )
+        raise CheckpointError(f"{source} holds no people: give a folder or a photo for each, or a CSV with rows")
     return people
 
 

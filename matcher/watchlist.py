@@ -56,9 +56,7 @@ class Watchlist:
 
     def _forget(self, entry_ids: set[int]) -> None:
         self.index.remove(entry_ids)
-        self.undescribed = {
-            photo: entry for photo, entry in self.undescribed.items() if entry not in entry_ids
-        }
+        self.undescribed = {photo: entry for photo, entry in self.undescribed.items() if entry not in entry_ids}
 
     def _add(self, rows: list[tuple[int, int, bytes | None]]) -> None:
         self.undescribed |= {photo: entry for photo, entry, vector in rows if not vector}

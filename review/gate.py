@@ -27,7 +27,5 @@ def give_verdict(session: Session, flag_id: int, user: User, answer: Answer, now
     elif len(flag.verdicts) >= flag.verdicts_required:
         flag.state, flag.decided_at = FlagState.CONFIRMED, now
         action_id = f"act_{secrets.token_hex(12)}"
-        session.add(
-            Action(id=action_id, flag=flag, created_at=now, next_attempt_at=now, delivery=Delivery.PENDING)
-        )
+        session.add(Action(id=action_id, flag=flag, created_at=now, next_attempt_at=now, delivery=Delivery.PENDING))
     return flag

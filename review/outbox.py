@@ -16,9 +16,7 @@ def due_actions(session: Session, now: float) -> list[str]:
     return list(session.scalars(due.order_by(Action.next_attempt_at)))
 
 
-def claim(
-    session: Session, action_id: str, now: float, stale_after_s: float, lease_s: float
-) -> dict[str, Any] | None:
+def claim(session: Session, action_id: str, now: float, stale_after_s: float, lease_s: float) -> dict[str, Any] | None:
     """The payload, if it should be sent now. Should the sender die, the action falls due after the lease."""
     action = session.get_one(Action, action_id, with_for_update=True)
     if action.delivery is not Delivery.PENDING or action.next_attempt_at > now:

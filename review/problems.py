@@ -45,7 +45,7 @@ def _blind_spots(status: SiteStatus | None) -> Iterator[str]:
     if not status.entries:
         yield "The watchlist is empty, so nobody can be flagged."
     if status.undescribed_photos:
-        yield f"Enrolled photos in which {status.method} finds no face, and which match nobody: {status.undescribed_photos}."
+        yield f"Enrolled photos that match nobody, as this method sees no face in them: {status.undescribed_photos}."
     if status.wrong_method:
         yield "A stage uses another method than the matcher, and its work is refused. Restart every stage."
     if not status.workers:

@@ -28,7 +28,7 @@ def answered_flags(session: Session, user: User, before: int | None, limit: int)
 
 def flag_counts(session: Session) -> dict[FlagState, int]:
     rows = session.execute(select(Flag.state, func.count()).group_by(Flag.state))
-    return dict.fromkeys(FlagState, 0) | {state: count for state, count in rows}
+    return dict.fromkeys(FlagState, 0) | dict(rows.all())
 
 
 def failing_actions(session: Session, since: float) -> int:

@@ -29,9 +29,7 @@ def run(site: Site, stop: Event) -> None:
     WAITING.set_function(lambda: _waiting(database))
     app = create_app(site, database, on_confirmed=confirmed.set, stop=stop)
     # No access log: it would hold login links.
-    server = uvicorn.Server(
-        uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=2)
-    )
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=2))
     with _listening(site.settings.review) as listener, ThreadPoolExecutor(1) as pool:
         serving = pool.submit(server.run, [listener])
         try:

@@ -26,9 +26,7 @@ class Webhook:
         try:
             self._signer = Signer((keys / SECRET_FILE).read_text(encoding="ascii").strip())
         except (OSError, ValueError):
-            raise CheckpointError(
-                f"Cannot read {keys / SECRET_FILE}. Run `checkpoint init` to make it"
-            ) from None
+            raise CheckpointError(f"Cannot read {keys / SECRET_FILE}. Run `checkpoint init` to make it") from None
         self._url = url
         # A transport of its own ignores proxy variables: only the address in the settings is contacted.
         self._client = httpx.Client(timeout=TIMEOUT_S, transport=httpx.HTTPTransport())

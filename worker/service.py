@@ -21,7 +21,7 @@ SECONDS = Histogram(
 
 def run(site: Site, stop: Event) -> None:
     method = load_method(site.settings.faces)
-    _ = method.describer  # load it before granting credit
+    method.warm_up_describer()
     with connect(site) as link:
         next_heartbeat = 0.0
         while not stop.is_set():

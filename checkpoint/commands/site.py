@@ -13,9 +13,7 @@ app = group()
 @app.command()
 def demo(
     seconds: Annotated[float | None, typer.Option(min=1, help="End after this long, with a summary.")] = None,
-    webcam: Annotated[
-        bool, typer.Option("--webcam", help="Watch your own camera, not a composed scene.")
-    ] = False,
+    webcam: Annotated[bool, typer.Option("--webcam", help="Watch your own camera, not a composed scene.")] = False,
     camera: Annotated[
         str | None,
         typer.Option(metavar="SOURCE", help="As --webcam, for another webcam's number, a URL or a file."),

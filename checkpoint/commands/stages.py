@@ -41,9 +41,7 @@ def capture(
     """One stage: read the cameras and send shots."""
     site, stop = _start("capture", folder, supervised)
     if unknown := set(camera or ()) - site.settings.cameras.keys():
-        raise CheckpointError(
-            f"There is no camera {min(unknown)!r}. The site has {list(site.settings.cameras)}"
-        )
+        raise CheckpointError(f"There is no camera {min(unknown)!r}. The site has {list(site.settings.cameras)}")
     from capture import service
 
     service.run(site, stop, list(dict.fromkeys(camera or site.settings.cameras)))

@@ -42,16 +42,12 @@ def add(
             note(f"Error: {path}: {error}.")
     if len(portraits) < len(photos):
         raise typer.Exit(1)
-    enrolled = Enrolment(database, method, describing).enrol(
-        name, reason, portraits, time.time(), anyway=anyway
-    )
+    enrolled = Enrolment(database, method, describing).enrol(name, reason, portraits, time.time(), anyway=anyway)
     who, photos_added = printable(name.strip()), _counted(enrolled.photos_added, "photo")
     if enrolled.is_new:
         print(f"Enrolled {who} as entry {enrolled.entry_id}, with {photos_added}.")
     else:
-        print(
-            f"{who} is already entry {enrolled.entry_id}. Added {photos_added} to it; its reason is unchanged."
-        )
+        print(f"{who} is already entry {enrolled.entry_id}. Added {photos_added} to it; its reason is unchanged.")
     if enrolled.is_new and enrolled.namesakes:
         note("An entry with this name but a different face exists. The two are kept apart.")
 
@@ -59,9 +55,7 @@ def add(
 @app.command("import")
 def import_(
     source: Annotated[Path, typer.Argument(metavar="FOLDER-OR-CSV")],
-    reason: Annotated[
-        str, typer.Option(help="Why these people are listed, where a CSV's row does not say.")
-    ] = "",
+    reason: Annotated[str, typer.Option(help="Why these people are listed, where a CSV's row does not say.")] = "",
     anyway: Anyway = False,
     folder: SiteOption = DEFAULT_SITE,
 ) -> None:

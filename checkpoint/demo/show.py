@@ -50,14 +50,14 @@ def run_demo(seconds: float | None, source: str | None) -> None:
         site = create_site(folder, on_free_ports(values))
         database, method, stop = Database(site.database), load_method(site.settings.faces), stop_on_signals()
         try:
-            script = _check_camera(site) if source else scene.stage_scene(video, database, method)
+            if source:
+                _check_camera(site)
+            script = None if source else scene.stage_scene(video, database, method)
             with (folder / "log").open("wb") as logs, Supervisor(site, logs) as supervisor:
                 wait_for_console(site, supervisor, stop)
                 _welcome(site, database)
                 enrol = (
-                    _enroller(supervisor, lambda name: enrol_snapshot(site, database, method, name))
-                    if source
-                    else None
+                    _enroller(supervisor, lambda name: enrol_snapshot(site, database, method, name)) if source else None
                 )
                 began_at = _show(site, database, supervisor, stop, seconds, enrol)
                 ended_at = time.time()
@@ -75,18 +75,14 @@ def _method_settings() -> dict[str, Any]:
         load_method(faces)
     except ModelError as error:
         note(f"{error}.")
-        print(
-            "The sface models are missing, so this demo uses gabor, which needs no download but is much weaker."
-        )
+        print("The sface models are missing, so this demo uses gabor, which needs no download but is much weaker.")
     else:
         if faces.method != "gabor":
             return {}
     values = {"faces": {"method": "gabor"}, "matcher": {"budget": GABOR_BUDGET}}
     settings = parse_settings(values)
     load_method(settings.faces)  # the environment may insist on the missing method
-    print(
-        f"With gabor the demo allows {settings.matcher.budget:g} false alerts per 10,000 strangers; sites default to 10."
-    )
+    print(f"With gabor it allows {settings.matcher.budget:g} false alerts per 10,000 strangers; sites default to 10.")
     return values
 
 
@@ -99,9 +95,7 @@ def _check_camera(site: Site) -> None:
 
 def _welcome(site: Site, database: Database) -> None:
     with database.write() as session:
-        link = accounts.make_link(
-            session, accounts.add_user(session, "You", Role.REVIEWER, None), time.time()
-        )
+        link = accounts.make_link(session, accounts.add_user(session, "You", Role.REVIEWER, None), time.time())
     print(f"\nOpen this link to review flags: {site.settings.review.url}{link}\n")
     print("The demo acts on one verdict. Real sites need two, from different people.")
     print("Ctrl-C ends it, and deletes all that it stored.", flush=True)
@@ -127,9 +121,7 @@ def _enroller(supervisor: Supervisor, enrol: Callable[[str], None]) -> Callable[
             except CheckpointError as error:
                 print(f"Not enrolled: {error}. Press Enter to try again.", flush=True)
 
-    print(
-        "To enrol a snapshot, face the camera alone and press Enter (you may type a name first).", flush=True
-    )
+    print("To enrol a snapshot, face the camera alone and press Enter (you may type a name first).", flush=True)
     Thread(target=listen, daemon=True).start()
     return enrol_if_asked
 
@@ -171,8 +163,6 @@ def _show(
 
 
 def _counts(passages: dict[Any, int], flags: dict[FlagState, int]) -> str:
-    outcomes = ", ".join(
-        f"{count} {outcome}" for outcome, count in passages.items() if count or outcome != "shed"
-    )
+    outcomes = ", ".join(f"{count} {outcome}" for outcome, count in passages.items() if count or outcome != "shed")
     states = ", ".join(f"{flags[state]} {state}" for state in FlagState if state is not FlagState.CANCELLED)
     return f"Passages: {outcomes}. Flags: {states}."

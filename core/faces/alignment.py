@@ -6,6 +6,7 @@ import numpy as np
 from core.faces.picture import Floats, Pixels
 
 SIDE = 112
+MIDDLE = np.array([56, 62])  # of the face, in the aligned picture
 TEMPLATE = np.array(
     [[38.2946, 51.6963], [73.5318, 51.5014], [56.0252, 71.7366], [41.5493, 92.3655], [70.7299, 92.2041]]
 )

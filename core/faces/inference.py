@@ -8,7 +8,7 @@ from core.faces.picture import Floats, Pixels
 # OpenVINO reports usage over the network when imported, unless this module is missing.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 
-import openvino as ov
+import openvino as ov  # noqa: E402
 
 _ONE_THREAD = {
     "INFERENCE_NUM_THREADS": 1,  # processes and cameras already fill the cores

@@ -8,7 +8,7 @@ from typing import ClassVar, Protocol
 import numpy as np
 
 from core.faces import models
-from core.faces.alignment import align
+from core.faces.alignment import SIDE, TEMPLATE, align
 from core.faces.picture import Face, Floats, Pixels
 from core.settings import Faces
 
@@ -26,6 +26,10 @@ class Detector(Protocol):
     def find(self, image: Pixels) -> list[Face]: ...
 
     def find_close_up(self, image: Pixels) -> list[Face]: ...
+
+    def refine(self, pixels: Pixels, landmarks: Floats) -> Floats:
+        """The best landmarks that it can give, at a cost worth paying only for a shot that is described."""
+        ...
 
 
 class Method(ABC):
@@ -62,9 +66,12 @@ class Method(ABC):
         self.detector.find(blank)
         self.detector.find_close_up(blank)
 
+    def warm_up_describer(self) -> None:
+        self.describe(np.zeros((SIDE, SIDE, 3), np.uint8), TEMPLATE)
+
     def describe(self, pixels: Pixels, landmarks: Floats) -> Floats:
         """A descriptor of unit length."""
-        return unit(self.describer(align(pixels, landmarks)))
+        return unit(self.describer(align(pixels, self.detector.refine(pixels, landmarks))))
 
 
 class SFaceMethod(Method):

@@ -25,8 +25,7 @@ class ModelFile:
         path = self.local_path() or self._download()
         if hashlib.sha256(path.read_bytes()).hexdigest() != self.sha256:
             raise ModelError(
-                f"{path} is not the expected model (its SHA-256 differs). "
-                f"Delete it and get it again from {self.url}"
+                f"{path} is not the expected model (its SHA-256 differs). Delete it and get it again from {self.url}"
             )
         return path
 

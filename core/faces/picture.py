@@ -78,6 +78,12 @@ class Face:
         return Region(left, top, side, side)
 
 
+def at_centre(faces: list[Face], side: int) -> Face | None:
+    """The face that a square close-up is of, and not a neighbour's."""
+    central = [face for face in faces if np.linalg.norm(face.centre - side / 2) < side / 5]
+    return max(central, key=lambda face: face.confidence, default=None)
+
+
 def crop(pixels: Pixels, region: Region, fill: int = 0) -> Pixels:
     """The region, with `fill` wherever it lies outside. A view, not a copy, when it lies inside."""
     left, top, width, height = region
@@ -97,10 +103,9 @@ def resize(pixels: Pixels, size: tuple[int, int]) -> Pixels:
     return pixels if pixels.shape[1::-1] == size else cv2.resize(pixels, size)
 
 
-def reduced(picture: Picture, scale: float) -> Pixels:
-    width, height = picture.size
-    size = max(1, round(width * scale)), max(1, round(height * scale))
-    return picture.cut(Region(0, 0, width, height), size)
+def reduced(picture: Picture, scale: float, region: Region | None = None) -> Pixels:
+    region = region or Region(0, 0, *picture.size)
+    return picture.cut(region, (max(1, round(region.width * scale)), max(1, round(region.height * scale))))
 
 
 def grey(pixels: Pixels) -> Pixels:

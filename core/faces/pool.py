@@ -14,9 +14,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def on_all_cores(
-    work: Callable[[Item, Method], Result], items: Iterable[Item], faces: Faces
-) -> Iterator[Result]:
+def on_all_cores(work: Callable[[Item, Method], Result], items: Iterable[Item], faces: Faces) -> Iterator[Result]:
     """Results in order. Threads suffice, since decoding and inference release the GIL."""
     own = local()
 

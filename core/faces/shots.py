@@ -6,12 +6,13 @@ import numpy as np
 
 from core.faces import quality
 from core.faces.methods import Method
-from core.faces.picture import Face, Floats, Picture, Pixels, reduced, resize
+from core.faces.picture import Face, Floats, Picture, Pixels, Region, at_centre, reduced, resize
 from core.faces.quality import Flaw
 
 SHOT_SPANS = 2.0  # the whole head, so that a reviewer sees hair and ears
 SHOT_PX = 256
 SEARCH_PX = (320, 2048)  # least and most for the long side of a picture that is searched
+TINY_PX = 128  # a smaller picture is enlarged, so that its face is refused as too small and not overlooked
 
 
 @dataclass(frozen=True)
@@ -25,36 +26,42 @@ def search_scale(picture: Picture, method: Method) -> float:
     """The smallest scale at which the narrowest usable face is still found."""
     needed = method.detector.smallest_face_px / method.settings.min_width_px
     least, most = (side / max(picture.size) for side in SEARCH_PX)
-    return min(max(needed, least), most)
+    return min(max(needed, min(least, 1), TINY_PX / max(picture.size)), most)
 
 
 def find_faces(still: Picture, method: Method) -> list[Face]:
     """Every face in a still, from left to right. A large still is searched twice, for large faces too."""
-    coarse, fine = SEARCH_PX[0] / max(still.size), search_scale(still, method)
+    width, height = still.size
+    whole, fine = Region(0, 0, width, height), search_scale(still, method)
+    coarse = min(fine, SEARCH_PX[0] / max(still.size))
     faces: list[Face] = []
     for scale in (coarse, fine) if fine > 1.2 * coarse else (fine,):
-        found = [face.moved(1 / scale) for face in method.detector.find(reduced(still, scale))]
-        for face in sorted(found, key=lambda face: -face.span):
+        for face in sorted(_search(still, whole, scale, method), key=lambda face: -face.span):
             if all(np.linalg.norm(face.centre - other.centre) > other.span / 2 for other in faces):
                 faces.append(face)
+    if not faces:  # a face that fills the picture is found only with room around it
+        margin = 2 * (min(still.size) // 10)
+        roomy = Region(-margin, -margin, width + 2 * margin, height + 2 * margin)
+        faces = _search(still, roomy, coarse, method)
     return sorted(faces, key=lambda face: float(face.centre[0]))
+
+
+def _search(picture: Picture, region: Region, scale: float, method: Method) -> list[Face]:
+    faces = method.detector.find(reduced(picture, scale, region))
+    return [face.moved(1 / scale, (region.left, region.top)) for face in faces]
 
 
 def central_face(still: Picture, method: Method) -> Face | None:
     """The face that a data set's label refers to. Enrolment never chooses this way."""
     middle = np.array(still.size) / 2
-    faces = find_faces(still, method)
-    return min(faces, key=lambda face: float(np.linalg.norm(face.centre - middle)) - face.span, default=None)
+    return min(find_faces(still, method), key=lambda face: np.linalg.norm(face.centre - middle), default=None)
 
 
 def close_up(pixels: Pixels, method: Method) -> Face | None:
     """The face in the middle of a shot's pixels. Landmarks found on a reduced frame are too rough to use."""
     side = method.detector.close_up_px
-    faces = method.detector.find_close_up(resize(pixels, (side, side)))
-    central = [face for face in faces if np.linalg.norm(face.centre - side / 2) < side / 5]
-    if not central:
-        return None
-    return max(central, key=lambda face: face.confidence).moved(len(pixels) / side)
+    face = at_centre(method.detector.find_close_up(resize(pixels, (side, side))), side)
+    return face and face.moved(len(pixels) / side)
 
 
 def is_face(picture: Picture, face: Face, method: Method) -> bool:

@@ -6,12 +6,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from core.faces.alignment import MIDDLE, to_template
 from core.faces.inference import Network
-from core.faces.picture import Face, Pixels, Region, crop
+from core.faces.picture import Face, Floats, Pixels, Region, at_centre, crop
 
 STRIDES = (8, 16, 32)
 MIN_CONFIDENCE = 0.6
 MAX_OVERLAP = 0.3
+UPRIGHT_ZOOM = 0.7
+SPREAD = 0.04  # its landmarks sit closer together than those that face models were trained on
 
 
 class YuNet:
@@ -36,6 +39,25 @@ class YuNet:
 
     def find_close_up(self, image: Pixels) -> list[Face]:
         return _detect(self._close_up, image)
+
+    def refine(self, pixels: Pixels, landmarks: Floats) -> Floats:
+        """YuNet underrates a head's tilt and leans one way. Looks at the face upright, then mirrored, undo both."""
+        upright = self._look_again(pixels, landmarks, mirrored=False)
+        mean = (upright + self._look_again(pixels, upright, mirrored=True)) / 2
+        return np.asarray(mean + SPREAD * (mean - mean.mean(axis=0)))
+
+    def _look_again(self, pixels: Pixels, landmarks: Floats, mirrored: bool) -> Floats:
+        side = self.close_up_px
+        transform = to_template(landmarks) * UPRIGHT_ZOOM
+        transform[:, 2] += side / 2 - UPRIGHT_ZOOM * MIDDLE
+        if mirrored:
+            transform[0] = (0, 0, side - 1) - transform[0]
+        faces = self.find_close_up(cv2.warpAffine(pixels, transform, (side, side), borderMode=cv2.BORDER_REPLICATE))
+        if (face := at_centre(faces, side)) is None:
+            return landmarks
+        back = cv2.invertAffineTransform(transform)
+        found = face.landmarks[[1, 0, 2, 4, 3]] if mirrored else face.landmarks
+        return np.asarray(found @ back[:, :2].T + back[:, 2])
 
 
 def _detect(network: Network, image: Pixels) -> list[Face]:

@@ -24,9 +24,7 @@ class RecordsError(CheckpointError):
 class Database:
     def __init__(self, path: Path, create: bool = False) -> None:
         if not create and not path.exists():
-            raise RecordsError(
-                f"{path} is missing. Restore it, or run `checkpoint init` to start an empty one"
-            )
+            raise RecordsError(f"{path} is missing. Restore it, or run `checkpoint init` to start an empty one")
         self._path = path
         self._engine = create_engine(
             URL.create("sqlite", database=str(path)),
@@ -83,9 +81,7 @@ class Database:
             try:
                 command.upgrade(settings, "head")
             except util.CommandError:
-                raise RecordsError(
-                    f"{self._path} was written by a newer Checkpoint. Upgrade this one"
-                ) from None
+                raise RecordsError(f"{self._path} was written by a newer Checkpoint. Upgrade this one") from None
 
 
 def _configure(connection: sqlite3.Connection, _: Any) -> None:
@@ -95,6 +91,4 @@ def _configure(connection: sqlite3.Connection, _: Any) -> None:
 
 
 def _begin(connection: Connection) -> None:
-    connection.exec_driver_sql(
-        "BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN"
-    )
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")

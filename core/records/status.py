@@ -59,4 +59,4 @@ def read_status(session: Session, now: float) -> SiteStatus | None:
 def passage_counts(session: Session, since: float = 0) -> dict[Outcome, int]:
     totals = select(PassageCount.outcome, func.sum(PassageCount.count)).group_by(PassageCount.outcome)
     rows = session.execute(totals.where(PassageCount.hour >= since // 3600))
-    return dict.fromkeys(Outcome, 0) | {outcome: total for outcome, total in rows}
+    return dict.fromkeys(Outcome, 0) | dict(rows.all())

@@ -55,9 +55,7 @@ class Base(DeclarativeBase):
         str: Text,
         float: Double,
         dict[str, Any]: JSON,
-        StrEnum: Enum(
-            StrEnum, native_enum=False, length=16, values_callable=lambda kind: list(map(str, kind))
-        ),
+        StrEnum: Enum(StrEnum, native_enum=False, length=16, values_callable=lambda kind: list(map(str, kind))),
     }
 
 
@@ -120,9 +118,7 @@ class Flag(Base):
     raised_at: Mapped[float]
     decided_at: Mapped[float | None]
     entry: Mapped[Entry | None] = relationship()
-    shots: Mapped[list["FlagShot"]] = relationship(
-        order_by="FlagShot.quality.desc()", cascade="all, delete-orphan"
-    )
+    shots: Mapped[list["FlagShot"]] = relationship(order_by="FlagShot.quality.desc()", cascade="all, delete-orphan")
     verdicts: Mapped[list["Verdict"]] = relationship(order_by="Verdict.given_at")
     action: Mapped["Action | None"] = relationship(back_populates="flag")
 

@@ -21,21 +21,10 @@ class Figure:
     head: Pixels
     coat: tuple[int, ...]
 
-    def progress(self, at: float) -> float:
-        return (at - self.walk.start_s) / (self.walk.end_s - self.walk.start_s)
-
     def draw(self, frame: Pixels, at: float, staging: Staging) -> None:
-        progress = self.progress(at)
-        far, near = staging.face_px
-        face = far + (near - far) * progress
-        step = 2 * np.pi * 0.9 * (at - self.walk.start_s)
-        x = staging.size[0] * (self.walk.from_x + (self.walk.to_x - self.walk.from_x) * progress)
-        y = 1.2 * far + (staging.size[1] - 1.2 * (far + near)) * progress**1.25
-        x, y = x + 0.05 * face * np.sin(step), y + 0.03 * face * np.sin(2 * step)
+        x, y, face = self.walk.place(at, staging)
         shoulders = round(x), round(y + 1.9 * face)
-        cv2.ellipse(
-            frame, shoulders, (round(0.95 * face), round(1.25 * face)), 0, 0, 360, self.coat, -1, cv2.LINE_AA
-        )
+        cv2.ellipse(frame, shoulders, (round(0.95 * face), round(1.25 * face)), 0, 0, 360, self.coat, -1, cv2.LINE_AA)
 
         width, height = (round(face * extent) for extent in HEAD)
         head = resize(self.head, (width, height))

@@ -25,9 +25,7 @@ def film(
     with av.open(str(video), "w") as container:
         bits = str(round(staging.megabits * 1e6))
         options = {"preset": "superfast", "bf": "0", "g": str(KEYFRAME_S * staging.fps)}
-        stream = container.add_stream(
-            "libx264", staging.fps, options | {"b": bits, "maxrate": bits, "bufsize": bits}
-        )
+        stream = container.add_stream("libx264", staging.fps, options | {"b": bits, "maxrate": bits, "bufsize": bits})
         stream.width, stream.height = staging.size
         stream.thread_type = "FRAME"
         for planes in _pictures(script, method, progress(range(round(staging.seconds * staging.fps)))):
@@ -58,9 +56,7 @@ def _pictures(script: Script, method: Method, numbers: Iterable[int]) -> Iterato
             frame = cv2.convertScaleAbs(frame, alpha=gain)
         planes = cv2.cvtColor(frame, cv2.COLOR_BGR2YUV_I420)
         top, left = chance.integers(0, 64, 2)
-        planes[:height] = cv2.add(
-            planes[:height], grain[top : top + height, left : left + width], dtype=cv2.CV_8U
-        )
+        planes[:height] = cv2.add(planes[:height], grain[top : top + height, left : left + width], dtype=cv2.CV_8U)
         yield planes
 
 

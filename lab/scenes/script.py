@@ -1,5 +1,6 @@
 """Who walks where and when. The script is also the scene's true labels."""
 
+import math
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle
@@ -42,6 +43,16 @@ class Walk(msgspec.Struct, frozen=True):
     to_x: float
     """Shares of the frame's width."""
 
+    def place(self, at: float, staging: Staging) -> tuple[float, float, float]:
+        """The middle of the head and the width of the face, in pixels."""
+        progress = min(1, max(0, (at - self.start_s) / (self.end_s - self.start_s)))
+        far, near = staging.face_px
+        face = far + (near - far) * progress
+        x = staging.size[0] * (self.from_x + (self.to_x - self.from_x) * progress)
+        y = 1.2 * far + (staging.size[1] - 1.2 * (far + near)) * progress**1.25
+        stride = 2 * math.pi * 0.9 * (at - self.start_s)
+        return x + 0.05 * face * math.sin(stride), y + 0.03 * face * math.sin(2 * stride), face
+
 
 class Script(msgspec.Struct, frozen=True):
     staging: Staging
@@ -67,25 +78,19 @@ class Tally(NamedTuple):
 def write_script(people: Sequence[Person], listed: int, staging: Staging) -> Script:
     """Nobody walks twice until everyone of their kind has walked once. The first walker is listed."""
     chance = random.Random(staging.seed)
-    people = chance.sample(
-        [person for person in people if person.photos], k=sum(bool(p.photos) for p in people)
-    )
+    people = chance.sample([person for person in people if person.photos], k=sum(bool(p.photos) for p in people))
     watched = [person for person in people if len(person.photos) > 1][:listed]
     watchlist = {person.name: str(person.photos[0]) for person in watched}
     strangers = [person for person in people if person.name not in watchlist]
     if len(watched) < listed or not strangers:
-        raise CheckpointError(
-            f"The scene needs {listed} people with two photos or more, and at least one other"
-        )
+        raise CheckpointError(f"The scene needs {listed} people with two photos or more, and at least one other")
     casts = {True: cycle(watched), False: cycle(strangers)}
     walks = []
     for number, (start_s, from_x, to_x) in enumerate(_paths(staging, chance)):
         is_listed = bool(watched) and (number * staging.listed_share) % 1 < staging.listed_share - 1e-9
         person = next(casts[is_listed])
         photo = chance.choice(person.photos[1:] if is_listed else person.photos)
-        walks.append(
-            Walk(person.name, str(photo), is_listed, start_s, start_s + staging.passage_s, from_x, to_x)
-        )
+        walks.append(Walk(person.name, str(photo), is_listed, start_s, start_s + staging.passage_s, from_x, to_x))
     return Script(staging, watchlist, walks)
 
 

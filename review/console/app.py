@@ -32,9 +32,7 @@ def create_app(site: Site, database: Database, on_confirmed: Callable[[], None],
 
 def _explain(request: Request, error: Exception) -> Response:
     match error:
-        case LoginRequiredError() if (
-            "text/html" in request.headers.get("accept", "") or request.url.path == "/"
-        ):
+        case LoginRequiredError() if "text/html" in request.headers.get("accept", "") or request.url.path == "/":
             return RedirectResponse("/login", 303)
         case LoginRequiredError():
             status, message = 401, "Log in first"

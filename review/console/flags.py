@@ -50,9 +50,7 @@ def show_flag(console: TheConsole, visitor: LoggedIn, flag_id: Id) -> Response:
 
 
 @router.post("/flags/{flag_id}/verdict")
-def give_verdict(
-    console: TheConsole, visitor: Posting, flag_id: Id, answer: Annotated[Answer, Form()]
-) -> Response:
+def give_verdict(console: TheConsole, visitor: Posting, flag_id: Id, answer: Annotated[Answer, Form()]) -> Response:
     with console.database.write() as session:
         flag = gate.give_verdict(session, flag_id, visitor.user, answer, time.time())
     VERDICTS.labels(answer).inc()

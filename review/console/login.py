@@ -72,7 +72,5 @@ def make_first_admin(
 def _enter(request: Request, console: Console, session: Session, user: User) -> Response:
     response = RedirectResponse("/", 303)
     token = accounts.log_in(session, user, time.time())
-    response.set_cookie(
-        console.cookie, token, httponly=True, samesite="lax", secure=request.url.scheme == "https"
-    )
+    response.set_cookie(console.cookie, token, httponly=True, samesite="lax", secure=request.url.scheme == "https")
     return response

@@ -72,9 +72,7 @@ def upgrade() -> None:
         sa.Column("seen_at", sa.Double(), nullable=False),
         sa.Column("raised_at", sa.Double(), nullable=False),
         sa.Column("decided_at", sa.Double(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["entry_id"], ["entries.id"], name=op.f("fk_flags_entry_id"), ondelete="SET NULL"
-        ),
+        sa.ForeignKeyConstraint(["entry_id"], ["entries.id"], name=op.f("fk_flags_entry_id"), ondelete="SET NULL"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_flags")),
         sa.UniqueConstraint("passage", name=op.f("uq_flags_passage")),
         sqlite_autoincrement=True,
@@ -103,9 +101,7 @@ def upgrade() -> None:
         sa.Column("entry_id", sa.Integer(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("jpeg", sa.LargeBinary(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["entry_id"], ["entries.id"], name=op.f("fk_photos_entry_id"), ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["entry_id"], ["entries.id"], name=op.f("fk_photos_entry_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_photos")),
         sqlite_autoincrement=True,
     )
@@ -130,9 +126,7 @@ def upgrade() -> None:
         sa.Column("photo_id", sa.Integer(), nullable=False),
         sa.Column("model", sa.Text(), nullable=False),
         sa.Column("vector", sa.LargeBinary(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["photo_id"], ["photos.id"], name=op.f("fk_descriptors_photo_id"), ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["photo_id"], ["photos.id"], name=op.f("fk_descriptors_photo_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("photo_id", "model", name=op.f("pk_descriptors")),
     )
     op.create_table(
@@ -142,9 +136,7 @@ def upgrade() -> None:
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("quality", sa.Double(), nullable=False),
         sa.Column("jpeg", sa.LargeBinary(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["flag_id"], ["flags.id"], name=op.f("fk_flag_shots_flag_id"), ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["flag_id"], ["flags.id"], name=op.f("fk_flag_shots_flag_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_flag_shots")),
         sa.UniqueConstraint("flag_id", "number", name=op.f("uq_flag_shots_flag_id")),
         sqlite_autoincrement=True,
@@ -155,9 +147,7 @@ def upgrade() -> None:
         sa.Column("user_id", sa.Integer(), nullable=False),
         sa.Column("answer", sa.String(16), nullable=False),
         sa.Column("given_at", sa.Double(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["flag_id"], ["flags.id"], name=op.f("fk_verdicts_flag_id"), ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["flag_id"], ["flags.id"], name=op.f("fk_verdicts_flag_id"), ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_verdicts_user_id")),
         sa.PrimaryKeyConstraint("flag_id", "user_id", name=op.f("pk_verdicts")),
     )

@@ -1,0 +1,52 @@
+"""Downloads, against a stand-in for the hub."""
+
+from http.server import BaseHTTPRequestHandler
+from pathlib import Path
+
+import pytest
+
+from core.faces.models import MODEL_FILES
+from tests.support.programs import checkpoint
+from tests.support.webhook import serving
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        self.server.requests += 1
+        body = self.server.files.get(self.path, b"")
+        self.send_response(200 if body else 403)
+        for header in (("content-length", len(body)), ("etag", f'"{len(body)}"'), ("x-repo-commit", "0" * 40)):
+            self.send_header(*header)
+        self.end_headers()
+        return body
+
+    def do_GET(self):
+        self.wfile.write(self.do_HEAD())
+
+
+@pytest.fixture
+def hub(tmp_path):
+    with serving(Hub) as server:
+        server.requests = 0
+        server.files = {f"/{f.repository}/resolve/main/{f.name}": f.path().read_bytes() for f in MODEL_FILES}
+        server.env = {"HF_ENDPOINT": server.url, "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path / "hub")}
+        server.env |= {"CHECKPOINT_MODELS": "", "HF_HUB_OFFLINE": "0", "NO_PROXY": "127.0.0.1"}
+        yield server
+
+
+def test_the_hub_is_contacted_once(hub):
+    paths = checkpoint("models", env=hub.env).stdout.splitlines()
+    assert [Path(path).read_bytes() for path in paths] == list(hub.files.values())
+    hub.requests = 0
+    assert checkpoint("models", env=hub.env).stdout.splitlines() == paths
+    assert hub.requests == 0
+
+
+def test_other_bytes_are_refused(hub):
+    hub.files = dict.fromkeys(hub.files, b"something else")
+    assert "SHA-256 differs" in checkpoint("models", env=hub.env, status=1).stderr
+
+
+def test_a_refusal_says_how_else_to_get_them(hub):
+    hub.files = {}
+    assert "set CHECKPOINT_MODELS" in checkpoint("models", env=hub.env, status=1).stderr

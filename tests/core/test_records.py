@@ -1,0 +1,30 @@
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+from core.records.database import REVISION, Database, RecordsError
+from core.records.tables import Base
+
+
+def test_the_migrations_build_the_tables_that_the_code_expects(database):
+    with database.read() as session:
+        context = MigrationContext.configure(session.connection())
+        assert compare_metadata(context, Base.metadata) == []
+        assert context.get_current_revision() == REVISION
+
+
+def test_a_database_from_a_newer_release_is_left_alone(site, database):
+    with database.write() as session:
+        session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(RecordsError, match="newer"):
+        Database(site.database)
+
+
+def test_a_missing_or_damaged_database_is_not_replaced_by_an_empty_one(site):
+    site.database.write_bytes(b"damaged" * 1000)
+    with pytest.raises(RecordsError, match="not a database"):
+        Database(site.database)
+    site.database.unlink()
+    with pytest.raises(RecordsError, match="missing"):
+        Database(site.database)

@@ -1,0 +1,43 @@
+import pytest
+
+from core import CheckpointError
+from core.settings import Site, parse_settings
+
+
+def test_the_environment_overrides_single_keys(monkeypatch):
+    monkeypatch.setenv("CHECKPOINT_MATCHER__BUDGET", "100")
+    monkeypatch.setenv("CHECKPOINT_CAMERAS__DOOR__PASSWORD", "1234")
+    settings = parse_settings({"matcher": {"budget": 5, "threshold": 0.5}, "cameras": {"door": {"source": 0}}})
+    assert (settings.matcher.budget, settings.matcher.threshold) == (100, 0.5)
+    assert (settings.cameras["door"].source, settings.cameras["door"].password.get_secret_value()) == ("0", "1234")
+    assert "1234" not in repr(settings)
+
+
+def test_the_defaults_are_the_safe_ones():
+    settings = parse_settings({})
+    assert (settings.matcher.budget, settings.review.verdicts) == (10, 2)
+    assert settings.review.host == settings.metrics.host == "127.0.0.1"
+
+
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        ({"matcher": {"buget": 1}}, "matcher.buget (the nearest is budget)"),
+        ({"camera": {}}, "the nearest is cameras"),
+        ({"cameras": {"door": {"source": "0", "pasword": "hunter2"}}}, "the nearest is password"),
+        ({"review": {"verdicts": 0}}, "review.verdicts: input should be greater than or equal to 1"),
+        ({"matcher": {"budget": float("nan")}}, "matcher.budget"),
+        ({"actions": {"webhook": "ftp://hunter2"}}, "actions.webhook"),
+    ],
+)
+def test_a_wrong_setting_is_named_and_its_value_is_not(values, words):
+    with pytest.raises(CheckpointError) as caught:
+        parse_settings(values)
+    assert words in str(caught.value)
+    assert "hunter2" not in str(caught.value)
+
+
+def test_a_broken_file_is_named_with_its_line(tmp_path):
+    (tmp_path / "checkpoint.toml").write_text("[matcher]\nbudget = ten\n")
+    with pytest.raises(CheckpointError, match=r"checkpoint\.toml.*line 2"):
+        Site.open(tmp_path)

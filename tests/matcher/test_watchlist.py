@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from PIL import Image, ImageFilter
+
+from core.faces.methods import load_method
+from core.faces.photos import PhotoError
+from core.records.tables import PhotoDescriptor
+from core.settings import Faces
+from matcher.enrolment import Enrolment, EnrolmentError
+from matcher.entries import remove_entry
+from matcher.portraits import read_portrait
+from matcher.watchlist import Watchlist
+from tests.support import records
+
+
+def test_changes_are_taken_in_without_a_reload(database, sface, people):
+    watchlist, probe = Watchlist(database, sface, keep=True), read_portrait(people[0].photos[1], sface).vector
+    assert (watchlist.refresh(), watchlist.index.search(probe)) == (False, None)
+    ids = records.enrol(database, sface, {"A": people[0].photos[0], "B": people[1].photos[0]})
+    assert (watchlist.refresh(), watchlist.index.search(probe).entry_id) == (True, ids["A"])
+    with database.write() as session:
+        remove_entry(session, ids["A"], 0)
+    assert (watchlist.refresh(), watchlist.index.search(probe).entry_id, watchlist.entries) == (True, ids["B"], 1)
+
+
+def test_another_method_describes_the_stored_photos_again(database, sface, people):
+    ids = records.enrol(database, sface, {person.name: person.photos[0] for person in people[:3]})
+    gabor = load_method(Faces(method="gabor"))
+    match = Watchlist(database, gabor, keep=True).index.search(read_portrait(people[1].photos[0], gabor).vector)
+    assert match.entry_id == ids[people[1].name]
+    assert (
+        sorted(each.model for each in records.rows(database, PhotoDescriptor)) == [gabor.model] * 3 + [sface.model] * 3
+    )
+
+
+def test_a_face_listed_under_another_name_is_pointed_out(database, sface, people):
+    enrolment = Enrolment(database, sface)
+    first, second = ([read_portrait(photo, sface)] for photo in people[0].photos[:2])
+    enrolment.enrol("First", "R", first, 0)
+    with pytest.raises(EnrolmentError, match="listed already, as 'First'"):
+        enrolment.enrol("Second", "R", second, 0)
+    assert enrolment.enrol("Second", "R", second, 0, anyway=True).is_new
+    assert enrolment.enrol("First", "R", first, 0).photos_added == 0
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda image: image.resize((32, 39)), "too small"),
+        (lambda image: image.filter(ImageFilter.GaussianBlur(4)), "too blurred"),
+        (lambda image: Image.new("L", (300, 300), 90), "no face"),
+    ],
+)
+def test_a_photo_that_would_match_strangers_is_refused(spoil, cause, sface, people, tmp_path):
+    spoil(Image.open(people[0].photos[0])).save(tmp_path / "photo.png")
+    with pytest.raises(PhotoError, match=cause):
+        read_portrait(tmp_path / "photo.png", sface)
+
+
+def test_among_several_faces_the_user_chooses(sface, people, tmp_path):
+    pair = np.hstack([np.pad(Image.open(person.photos[0]), 30) for person in people[:2]])
+    Image.fromarray(pair).save(path := tmp_path / "pair.png")
+    for choice, words in ((None, "--face"), (3, "no face 3")):
+        with pytest.raises(PhotoError, match=words):
+            read_portrait(path, sface, choice)
+    assert read_portrait(path, sface, 2).vector @ read_portrait(people[1].photos[0], sface).vector > 0.8
