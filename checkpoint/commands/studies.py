@@ -1,0 +1,5 @@
+"""Understanding the system before trusting it."""
+
+from checkpoint.commands.options import group
+
+app = group()
