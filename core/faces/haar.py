@@ -1,18 +1,24 @@
 """The Haar cascade detector of the `gabor` method. It comes with OpenCV, so nothing is downloaded."""
 
+from functools import cached_property
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from core.faces.alignment import MIDDLE, TEMPLATE
-from core.faces.picture import Face, Floats, Pixels, grey
+from core.faces.alignment import MIDDLE, TEMPLATE, align
+from core.faces.picture import Face, Floats, Pixels, Region, crop, grey
+from core.faces.symmetry import unaligned, upright
 
-CASCADE = Path(cv2.__file__).parent / "data" / "haarcascade_frontalface_alt2.xml"
+CASCADES = Path(cv2.__file__).parent / "data"
 
 # A cascade gives a loose square and no landmarks. These place a typical face within that square.
 FACE_WIDTH, FACE_HEIGHT = 0.82, 1.1
 LANDMARKS = (TEMPLATE - MIDDLE) / 90
+
+EYE = Region(18, 32, 40, 40)  # of the aligned picture, around the left eye
+EYE_ZOOM = 1.25  # so that the smallest eye fills the cascade's 20 px
+EYE_TRUST = np.array([0.3, 0.5])  # across and down: the eye's box is no steadier than the face's, so both count
 
 
 class Haar:
@@ -21,7 +27,11 @@ class Haar:
     sure_confidence = 0.8
 
     def __init__(self) -> None:
-        self._cascade = cv2.CascadeClassifier(str(CASCADE))
+        self._cascade = cv2.CascadeClassifier(str(CASCADES / "haarcascade_frontalface_alt2.xml"))
+
+    @cached_property
+    def _eye_cascade(self) -> cv2.CascadeClassifier:
+        return cv2.CascadeClassifier(str(CASCADES / "haarcascade_eye.xml"))
 
     def find(self, image: Pixels) -> list[Face]:
         return self._detect(image, step=1.15, sides=(0, max(image.shape)))
@@ -31,7 +41,21 @@ class Haar:
         return self._detect(image, step=1.04, sides=(self.close_up_px * 3 // 8, self.close_up_px * 3 // 4))
 
     def refine(self, pixels: Pixels, landmarks: Floats) -> Floats:
-        return landmarks  # even YuNet's landmarks gain the gabor descriptor only a point or two
+        """Symmetry gives the tilt and the middle; the eyes then give the height and the size."""
+        return self._on_the_eyes(pixels, upright(pixels, landmarks))
+
+    def _on_the_eyes(self, pixels: Pixels, landmarks: Floats) -> Floats:
+        face = grey(align(pixels, landmarks))
+        folded = cv2.addWeighted(face, 0.5, cv2.flip(face, 1), 0.5, 0)  # one small search then finds both eyes
+        window = cv2.resize(crop(folded, EYE), None, fx=EYE_ZOOM, fy=EYE_ZOOM)
+        boxes, hits = self._eye_cascade.detectMultiScale2(window, scaleFactor=1.1, minNeighbors=1, maxSize=(40, 40))
+        if not len(boxes):
+            return landmarks
+        box = np.asarray(boxes)[np.argmax(hits)]
+        across, down = EYE_TRUST * ((box[:2] + box[2:] / 2) / EYE_ZOOM + EYE[:2] - TEMPLATE[0])
+        between = TEMPLATE[:2].mean(axis=0)
+        scale = 1 - across / (between[0] - TEMPLATE[0, 0])
+        return unaligned((TEMPLATE - between) * scale + between + (0, down), landmarks)
 
     def _detect(self, image: Pixels, step: float, sides: tuple[int, int]) -> list[Face]:
         least, most = sides
