@@ -1,0 +1,1 @@
+"""What a threshold does to a crowd: bias against accuracy."""
