@@ -11,7 +11,8 @@ from core.faces.shots import Shot, take_shot
 from core.wire.messages import End, ShotMessage
 
 BEST_FEW = 4
-GAP_S = 0.35  # shots closer together than this show the same thing
+GAP_S = 0.35  # doubles with each shot, so that the few are spread over the walk
+LEAP = 1.5  # a face that has become this much better is not kept waiting
 RECHECK_S = 4.0  # someone who lingers is looked at again now and then, however clear they seemed
 KEPT_SHOTS = 8
 QUICK_TRIES = 5  # after this many fruitless close-ups, try less often
@@ -25,6 +26,7 @@ class Passage:
         self._camera, self._method = camera, method
         self._sent: deque[int] = deque(maxlen=KEPT_SHOTS)
         self._sent_at = self._next_try = -math.inf
+        self._best = 0.0
         self._fruitless = 0
         self._flaws: Counter[Flaw] = Counter()
 
@@ -37,8 +39,12 @@ class Passage:
             return None
         if doubted or at - self._sent_at >= RECHECK_S:
             wanted = 0.0
+        elif len(self._sent) >= BEST_FEW:
+            return None
+        elif at - self._sent_at < GAP_S * 2 ** (len(self._sent) - 1):
+            wanted = max(self.wanted, LEAP * self._best)
         else:
-            wanted = self.wanted if len(self._sent) < BEST_FEW else math.inf
+            wanted = self.wanted
         if quality(face.width) < wanted:
             return None
         shot = take_shot(picture, face, self._method)
@@ -52,16 +58,18 @@ class Passage:
                 self._next_try = at + GAP_S * min(self._fruitless, 2)
         return None
 
-    def end(self, first_at: float, last_at: float) -> End:
+    def end(self, first_at: float, last_at: float, face: Face) -> End:
         # Everyone is small at a distance, so any other flaw says more.
         flaw = max(self._flaws, key=lambda each: (each is not Flaw.SMALL, self._flaws[each]), default=None)
-        return End(self.id, self._camera, first_at, last_at, tuple(self._sent), None if self._sent else flaw)
+        x, y = face.centre.tolist()
+        return End(self.id, self._camera, first_at, last_at, tuple(self._sent), None if self._sent else flaw, (x, y))
 
     def _message(self, shot: Shot, at: float) -> ShotMessage:
         number = self._sent[-1] + 1 if self._sent else 0
         self._sent.append(number)
         self._sent_at, self._next_try, self._fruitless = at, at + GAP_S, 0
-        self.wanted = max(self.wanted, 1.3 * shot.quality)
+        self._best = max(self._best, shot.quality)
+        self.wanted = max(self.wanted, LEAP * shot.quality)
         return ShotMessage(
             passage=self.id,
             number=number,

@@ -69,7 +69,7 @@ class Watcher:
         ended = [(track, self._passages.pop(track)) for track in tracks]
         # One glimpse of something that never held up as a face is the detector's noise, not a person.
         return [
-            passage.end(track.first_at, track.last_at)
+            passage.end(track.first_at, track.last_at, track.face)
             for track, passage in ended
             if passage.has_shots or track.sightings > 1
         ]

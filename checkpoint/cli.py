@@ -7,14 +7,15 @@ from typing import Annotated
 
 import typer
 
-from checkpoint.commands import site, stages, studies, trials, users, watchlist
+from checkpoint.commands import accuracy, site, stages, studies, trials, users, walk_test, watchlist
 from checkpoint.commands.options import SITE_HELP, SITE_VARIABLE, group
 from core import CheckpointError
 
 app = group("Watch cameras for people on a watchlist, and act only when people have confirmed a flag.")
-for commands in (site, trials, studies, stages):
+for commands in (site, trials, accuracy, studies, stages):
     app.add_typer(commands.app)
 app.add_typer(watchlist.app, name="watchlist")
+app.add_typer(walk_test.app, name="walk-test")
 app.add_typer(users.app, name="users")
 
 

@@ -1,5 +1,7 @@
 """`checkpoint scan`: the site's watchlist and threshold, tried on files."""
 
+import math
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
@@ -21,7 +23,6 @@ from core.records.tables import Entry
 from core.settings import Site
 from lab.trial import try_still, try_video
 from matcher.judge import Case, Judge
-from matcher.threshold import site_threshold
 from matcher.watchlist import Watchlist
 
 Row = dict[str, Any]
@@ -32,7 +33,8 @@ class Scanner:
         self._settings, self._database = site.settings, database
         self._method = load_method(site.settings.faces)
         self.watchlist = Watchlist(database, self._method, keep=False, progress=terminal.describing)
-        self.threshold = site_threshold(site.settings, self._method.model, self.watchlist.index.photos)
+        with database.read() as session:
+            self.threshold = self.watchlist.threshold(session, site.settings, time.time())
 
     def scan(self, files: Sequence[str]) -> Iterator[Row | CheckpointError]:
         """A row for each passage and an error for each file that cannot be read, in the order given."""
@@ -65,13 +67,16 @@ class Scanner:
             yield CheckpointError(f"{file}: {error}")
 
     def _judge(self) -> Judge:
-        return Judge(self.watchlist.index, self.threshold.value, self._method.same_face)
+        return Judge(
+            self.watchlist.index, math.inf if self.threshold.uncalibrated else self.threshold.value, self._method
+        )
 
     def _rows(self, file: str, cases: Iterable[Case]) -> Iterator[Row]:
         for case in cases:
             assert case.end is not None
             times = {"start_s": round(case.end.first_at, 2), "end_s": round(case.end.last_at, 2)}
-            row = {"source": file, **times, "outcome": case.outcome}
+            x, y = map(round, case.end.place)
+            row = {"source": file, **times, "x": x, "y": y, "outcome": case.outcome}
             for entry_id, score in (finding.match for finding in case.findings):
                 with self._database.read() as session:
                     entry = session.get(Entry, entry_id)
@@ -93,6 +98,8 @@ def print_scan(scanner: Scanner, files: Sequence[str], as_json: bool) -> bool:
         terminal.note("The watchlist is empty, so nobody can be flagged.")
     if undescribed := len(scanner.watchlist.undescribed):
         terminal.note(f"Enrolled photos in which this method finds no face, and which match nobody: {undescribed}.")
+    if scanner.threshold.calibration_void:
+        terminal.note("The calibration was made with other settings, so it is not used.")
     outcomes: Counter[str] = Counter()
     complete = True
     for row in scanner.scan(files):

@@ -4,7 +4,7 @@ import difflib
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, HttpUrl, SecretStr, StringConstraints, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
@@ -13,7 +13,7 @@ from core import CheckpointError
 
 SETTINGS_FILE = "checkpoint.toml"
 
-MethodName = Literal["sface", "gabor"]
+MethodName = Literal["sface", "gabor", "onnx"]
 Port = Annotated[int, Field(ge=1, le=65535)]
 CameraName = Annotated[str, StringConstraints(min_length=1, max_length=64)]
 
@@ -29,11 +29,21 @@ class Camera(Section):
     loop: bool = False
 
 
+class Onnx(Section):
+    """The defaults are those of the ArcFace family."""
+
+    path: Path | None = None
+    channels: Literal["rgb", "bgr"] = "rgb"
+    mean: float = 127.5
+    scale: float = Field(127.5, gt=0)
+
+
 class Faces(Section):
     method: MethodName = "sface"
     min_width_px: int = Field(40, ge=20, le=400)
     min_sharpness: float = Field(0.3, ge=0, le=1)
-    max_turn: float = Field(0.6, gt=0, le=2)
+    max_turn: float = Field(0.9, gt=0, le=2)
+    onnx: Onnx = Onnx()
 
 
 class Capture(Section):
@@ -117,11 +127,19 @@ class Site:
             ) from None
         except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
             raise CheckpointError(f"{path} is not valid TOML in UTF-8: {error}") from None
-        return cls(folder.resolve(), parse_settings(values))
+        settings = parse_settings(values)
+        if (own := settings.faces.onnx).path is not None:  # like a camera's file, it starts from the site's folder
+            onnx = own.model_copy(update={"path": folder.resolve() / own.path})
+            settings = settings.model_copy(update={"faces": settings.faces.model_copy(update={"onnx": onnx})})
+        return cls(folder.resolve(), settings)
 
     @property
     def database(self) -> Path:
         return self.folder / "checkpoint.db"
+
+    @property
+    def evaluations(self) -> Path:
+        return self.folder / "evaluations"
 
     @property
     def keys(self) -> Path:
@@ -146,8 +164,11 @@ def _explain(location: tuple[int | str, ...], kind: str, message: str) -> str:
     if kind != "extra_forbidden":
         return f"Setting {name}: {message[0].lower()}{message[1:]}"
     section: Any = Settings
-    if len(location) > 1:
-        section = Settings.model_fields[str(location[0])].annotation
-        section = (get_args(section) or [section])[-1]
+    for part in location[:-1]:
+        section = (
+            section.model_fields[part].annotation
+            if issubclass(get_origin(section) or section, BaseModel)
+            else get_args(section)[-1]
+        )
     nearest = difflib.get_close_matches(str(location[-1]).lower(), section.model_fields, n=1, cutoff=0)
     return f"There is no setting {name} (the nearest is {nearest[0]})"

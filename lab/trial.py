@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from capture.frames import Frame
 from capture.passages import Passage
 from capture.watcher import Report, Watcher
 from core.faces.methods import Method
-from core.faces.picture import Picture
+from core.faces.picture import Face, Picture
 from core.faces.shots import find_faces, is_face
 from core.wire.messages import End
 from matcher.judge import Case, Judge
@@ -29,13 +31,18 @@ def try_video(frames: Iterable[Frame], method: Method, judge: Judge) -> Iterator
 
 
 def try_still(still: Picture, method: Method, judge: Judge) -> Iterator[Case]:
-    """Each face is a passage of one look."""
     for face in find_faces(still, method):
-        passage = Passage(CAMERA, method)
-        if shot := passage.consider(still, face, at=0):
-            _submit(shot, method, judge)
-        if shot or is_face(still, face, method):
-            yield _submit(passage.end(0, 0), method, judge)
+        case = try_face(still, face, method, judge)
+        if case.held or is_face(still, face, method):
+            yield case
+
+
+def try_face(still: Picture, face: Face, method: Method, judge: Judge) -> Case:
+    """A passage of one look and, unless that is clearly a stranger, its mirror image."""
+    passage = Passage(CAMERA, method)
+    if (shot := passage.consider(still, face, at=0)) and not _submit(shot, method, judge).clear:
+        _submit(replace(shot, number=1), method, judge)
+    return _submit(passage.end(0, 0, face), method, judge)
 
 
 def _submit(report: Report, method: Method, judge: Judge) -> Case:

@@ -10,14 +10,14 @@ from sqlalchemy.orm import Session
 from core import CheckpointError
 from core.faces.methods import Method
 from core.records.database import Database
-from core.records.tables import Entry, Photo, PhotoDescriptor, WatchlistChange
+from core.records.tables import Entry, Photo, PhotoDescriptor, WalkTest, WatchlistChange
 from matcher.portraits import Portrait
-from matcher.threshold import threshold_for
+from matcher.table import table_for
 from matcher.watchlist import Progress, Watchlist
 
 MAX_NAME, MAX_REASON = 200, 2000
-# Per 10,000 different people, how many may be mistaken for a namesake's face, and for a listed face.
-NAMESAKE_BUDGET, DUPLICATE_BUDGET = 10, 1
+# The shares of different people who may be mistaken for a namesake's face, and for any listed face.
+NAMESAKE_RATE, DUPLICATE_RATE = 1e-3, 1e-4
 
 
 class EnrolmentError(CheckpointError):
@@ -43,7 +43,12 @@ def check_text(what: str, text: str, limit: int) -> str:
 
 
 class Enrolment:
-    def __init__(self, database: Database, method: Method, progress: Progress = iter) -> None:
+    def __init__(
+        self, database: Database, method: Method, progress: Progress = iter, test: WalkTest | None = None
+    ) -> None:
+        """With a `test`, those enrolled are its volunteers."""
+        self._test_id = test.id if test else None
+        self._expires_at = test.ends_at if test else None
         self._database, self._model = database, method.model
         self._watchlist = Watchlist(database, method, keep=True, progress=progress)
 
@@ -64,13 +69,19 @@ class Enrolment:
         name, reason = check_text("name", name, MAX_NAME), check_text("reason", reason, MAX_REASON)
         self._watchlist.refresh()
         with self._database.write() as session:
-            namesakes = list(session.scalars(select(Entry.id).where(Entry.name == name)))
+            namesakes = list(
+                session.scalars(select(Entry.id).where(Entry.name == name, Entry.walk_test_id == self._test_id))
+            )
             if entry_id not in namesakes:
                 entry_id = self._same_person(namesakes, portraits)
             if is_new := entry_id is None:
                 if not anyway:
                     self._refuse_listed_face(session, portraits)
-                entry = Entry(name=name, reason=reason, added_at=now)
+                entry = Entry(
+                    name=name, reason=reason, added_at=now, expires_at=self._expires_at, walk_test_id=self._test_id
+                )
+                if self._test_id is not None:
+                    session.get_one(WalkTest, self._test_id).volunteers += 1
                 session.add(entry)
                 session.flush()
                 entry_id = entry.id
@@ -78,17 +89,23 @@ class Enrolment:
             added = self._add_photos(session, entry_id, portraits)
         return Enrolled(entry_id, is_new, added, len(namesakes) - (not is_new))
 
+    def known_photos(self) -> dict[tuple[str, str], int]:
+        """Entry ids by name and the digest of a photo."""
+        query = select(Entry.name, Photo.digest, Entry.id).join(Photo).where(Entry.walk_test_id == self._test_id)
+        with self._database.read() as session:
+            return {(name, digest): entry_id for name, digest, entry_id in session.execute(query)}
+
     def _same_person(self, namesakes: list[int], portraits: Sequence[Portrait]) -> int | None:
         if not namesakes:
             return None
         matches = [self._watchlist.index.search(each.vector, among=namesakes) for each in portraits]
         best = max(filter(None, matches), key=lambda match: match.score, default=None)
-        alike = threshold_for(self._model, NAMESAKE_BUDGET, photos=len(namesakes)).value
+        alike = table_for(self._model).score(NAMESAKE_RATE, self._watchlist.entries, len(namesakes))
         return best.entry_id if best and best.score > alike else None
 
     def _refuse_listed_face(self, session: Session, portraits: Sequence[Portrait]) -> None:
         index = self._watchlist.index
-        alike = threshold_for(self._model, DUPLICATE_BUDGET, index.photos * len(portraits)).value
+        alike = table_for(self._model).score(DUPLICATE_RATE, self._watchlist.entries, index.photos * len(portraits))
         for portrait in portraits:
             match = index.search(portrait.vector)
             if match and match.score > alike and (entry := session.get(Entry, match.entry_id)):

@@ -43,3 +43,10 @@ def remove_entry(session: Session, entry_id: int, now: float) -> None:
     session.execute(waiting.values(state=FlagState.CANCELLED, decided_at=now))
     session.execute(delete(Entry).where(Entry.id == entry_id))
     session.add(WatchlistChange(entry_id=entry_id))
+
+
+def remove_expired(session: Session, now: float) -> int:
+    expired = session.scalars(select(Entry.id).where(Entry.expires_at <= now)).all()
+    for entry_id in expired:
+        remove_entry(session, entry_id, now)
+    return len(expired)

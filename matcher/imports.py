@@ -3,13 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import select
-
 from core.faces.methods import Method
 from core.faces.photos import PhotoError
 from core.faces.pool import on_all_cores
-from core.records.database import Database
-from core.records.tables import Entry, Photo
 from core.settings import Faces
 from matcher.enrolment import Enrolled, Enrolment, EnrolmentError
 from matcher.portraits import Portrait, digest_of, read_portrait
@@ -28,16 +24,13 @@ class Imported:
 
 def import_people(
     people: Sequence[Person],
-    database: Database,
     enrolment: Enrolment,
     faces: Faces,
     reason: str,
     now: float,
     anyway: bool = False,
 ) -> Iterator[Imported]:
-    with database.read() as session:
-        rows = session.execute(select(Entry.name, Photo.digest, Entry.id).join(Photo))
-        known = {(name, digest): entry_id for name, digest, entry_id in rows}
+    known = enrolment.known_photos()
 
     def examine(person: Person, method: Method) -> Imported:
         result = Imported(person, refusals=[] if person.photos else [f"{person.origin}: there is no photo"])

@@ -6,6 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from core.faces.picture import Floats
+from matcher import cohort
+from matcher.cohort import Cohort
+
+BLOCK = 1 << 22  # scores held at once
 
 
 class Match(NamedTuple):
@@ -16,7 +20,11 @@ class Match(NamedTuple):
 class Index:
     """Holds descriptors of one model. An entry scores as its closest photo does."""
 
-    def __init__(self) -> None:
+    def __init__(self, usual_spread: float) -> None:
+        self._usual_spread = usual_spread
+        self._cohort: Cohort | None = None
+        self._cohort_key = b""
+        self._changed = False
         self._entry_ids = np.empty(0, np.int64)
         self._vectors = np.empty((0, 0), np.float32)
         self.photos = 0
@@ -27,7 +35,7 @@ class Index:
             self._entry_ids = np.resize(self._entry_ids, stop + stop // 8)
             self._vectors = np.resize(self._vectors, (len(self._entry_ids), vectors.shape[1]))
         self._entry_ids[start:stop], self._vectors[start:stop] = entry_ids, vectors
-        self.photos = stop
+        self.photos, self._changed = stop, True
 
     def remove(self, entry_ids: Collection[int]) -> None:
         """Fills the gaps from the end, so that only as many rows move as are removed."""
@@ -36,15 +44,45 @@ class Index:
         gaps = np.flatnonzero(removed[: self.photos])
         fillers = self.photos + np.flatnonzero(~removed[self.photos :])
         self._entry_ids[gaps], self._vectors[gaps] = self._entry_ids[fillers], self._vectors[fillers]
+        self._changed = True
 
     def search(self, vector: Floats, among: Collection[int] | None = None) -> Match | None:
         """The closest entry, of all or of those given. Nothing if there is none."""
-        entry_ids, vectors = self._entry_ids[: self.photos], self._vectors[: self.photos]
-        if among is not None:
-            rows = np.isin(entry_ids, list(among))
-            entry_ids, vectors = entry_ids[rows], vectors[rows]
-        if not len(entry_ids):
+        rows = (
+            slice(self.photos)
+            if among is None
+            else np.flatnonzero(np.isin(self._entry_ids[: self.photos], list(among)))
+        )
+        if not len(self._entry_ids[rows]):
             return None
-        scores = vectors @ vector
-        best = int(scores.argmax())
-        return Match(int(entry_ids[best]), float(scores[best]))
+        entry_ids, scores = self._search(vector[None], rows)
+        return Match(int(entry_ids[0]), float(scores[0]))
+
+    def search_many(self, vectors: Floats) -> tuple[Floats, Floats]:
+        """The closest entry and its score for each vector. The index must not be empty."""
+        step = max(1, BLOCK // self.photos)
+        blocks = [self._search(vectors[at : at + step], slice(self.photos)) for at in range(0, len(vectors), step)]
+        return np.concatenate([ids for ids, _ in blocks]), np.concatenate([scores for _, scores in blocks])
+
+    def _search(self, vectors: Floats, rows: slice | Floats) -> tuple[Floats, Floats]:
+        crowd = self._current_cohort()
+        centred = vectors - crowd.centre
+        likeness = centred @ self._vectors[rows].T
+        best = likeness.argmax(axis=1)
+        entry_ids = self._entry_ids[rows][best]
+        return entry_ids, crowd.score(centred, entry_ids, likeness[np.arange(len(best)), best])
+
+    def _current_cohort(self) -> Cohort:
+        """Entries are drawn by a hash of their id: a fair sample, which few changes of a long list disturb."""
+        if self._changed or self._cohort is None:
+            lots = (self._entry_ids[: self.photos] * 2654435761) % 2**32
+            limit = 8 * cohort.SIZE  # photos, which leaves enough entries when each has several
+            rows = np.flatnonzero(lots <= np.partition(lots, min(limit, len(lots) - 1))[min(limit, len(lots) - 1)])
+            # Among one entry's photos the choice must not depend on the order of rows, which removals change.
+            rows = rows[np.lexsort((self._vectors[rows, 0], lots[rows]))]
+            rows = rows[np.unique(lots[rows], return_index=True)[1][: cohort.SIZE]]
+            key = self._entry_ids[rows].tobytes() + self._vectors[rows, 0].tobytes()
+            if key != self._cohort_key or self._cohort is None:
+                self._cohort = Cohort(self._entry_ids[rows], self._vectors[rows], self._usual_spread)
+            self._cohort_key, self._changed = key, False
+        return self._cohort

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from core.faces.methods import Method
 from core.faces.picture import Floats
 from core.records.tables import Outcome
 from core.wire.messages import End, Receipt, ShotMessage
@@ -11,6 +12,7 @@ from matcher.index import Index, Match
 REMEMBERED_SHOTS = 32
 # The quality that makes a further shot worth describing, as a multiple of the best so far.
 WANTED_IN_DOUBT, WANTED_WHEN_FLAGGED, WANTED_WHEN_CLEAR = 0.8, 1.1, 2.0
+DOUBT_SPREADS = 1.75  # how far below the threshold a score still leaves doubt
 
 
 @dataclass(eq=False)
@@ -36,6 +38,8 @@ class Case:
     findings: list[Finding] = field(default_factory=list)
     met_before: list[FusedFace] = field(default_factory=list)
     score: float | None = None
+    clear: bool = False
+    """The latest look was nowhere near the threshold."""
     wanted: float | None = None
     end: End | None = None
 
@@ -56,9 +60,9 @@ class Case:
 
 
 class Judge:
-    def __init__(self, index: Index, threshold: float, same_face: float) -> None:
+    def __init__(self, index: Index, threshold: float, method: Method) -> None:
         self.cases: dict[str, Case] = {}
-        self._index, self._threshold, self._same_face = index, threshold, same_face
+        self._index, self._threshold, self._method = index, threshold, method
 
     def case(self, report: ShotMessage | End) -> Case:
         if report.passage not in self.cases:
@@ -71,7 +75,7 @@ class Judge:
         if shot.number in case.held:
             return None
         self.pass_over(shot)
-        return self._compare(case, fuse(case.faces, Look(shot, vector), self._same_face))
+        return self._compare(case, fuse(case.faces, Look(shot, vector), self._method.same_face))
 
     def pass_over(self, shot: ShotMessage) -> None:
         """Stop waiting for a shot."""
@@ -97,12 +101,9 @@ class Judge:
                 finding = self._raise(case, face, match)
             elif finding is not None and match.entry_id == finding.match.entry_id:
                 finding.match = max(finding.match, match)
-        if finding is not None:
-            case.wanted = WANTED_WHEN_FLAGGED * face.quality
-        elif match is not None and match.score > self._threshold / 2:
-            case.wanted = WANTED_IN_DOUBT * face.quality
-        else:
-            case.wanted = WANTED_WHEN_CLEAR * face.quality
+        case.clear = match is None or match.score < self._threshold - DOUBT_SPREADS * self._method.spread
+        factor = WANTED_WHEN_FLAGGED if finding else WANTED_WHEN_CLEAR if case.clear else WANTED_IN_DOUBT
+        case.wanted = factor * face.quality
         return finding
 
     def _raise(self, case: Case, face: FusedFace, match: Match) -> Finding | None:

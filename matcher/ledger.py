@@ -7,7 +7,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from core.faces.photos import to_jpeg
-from core.records.tables import CountedPassage, Entry, Flag, FlagShot, FlagState, Outcome, PassageCount
+from core.records.tables import CountedPassage, Entry, Flag, FlagShot, FlagState, Outcome, PassageCount, WalkSighting
 from matcher.fusion import FUSED_SHOTS
 from matcher.judge import Case, Finding
 
@@ -15,13 +15,19 @@ Tally = Counter[tuple[str, Outcome]]
 """Passages by camera and outcome."""
 
 
-def store_flag(session: Session, finding: Finding, model: str, verdicts: int, now: float) -> bool:
-    """Store the flag or, while it waits, its better shots. Returns whether it is new."""
+def store_flag(session: Session, finding: Finding, model: str, verdicts: int | None, now: float) -> bool:
+    """Store the flag or, while it waits, its better shots. Returns whether it is new.
+
+    With no number of `verdicts`, as in shadow mode, only volunteers are noted.
+    """
     flag = session.scalar(select(Flag).where(Flag.passage == finding.passage))
     is_new = flag is None
     if flag is None:
-        if session.get(Entry, finding.match.entry_id) is None:
-            return False  # removed a moment ago
+        entry = session.get(Entry, finding.match.entry_id)  # it may have been removed a moment ago
+        if entry is not None and entry.walk_test_id is not None:
+            session.merge(WalkSighting(walk_test_id=entry.walk_test_id, camera=finding.camera, entry_id=entry.id))
+        if entry is None or entry.walk_test_id is not None or verdicts is None:
+            return False
         flag = Flag(
             passage=finding.passage,
             camera=finding.camera,

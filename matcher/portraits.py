@@ -44,7 +44,7 @@ def take_portrait(picture: Picture, digest: str, method: Method, choice: int | N
 
 
 def portrait_of(shot: Shot, digest: str, method: Method) -> Portrait:
-    return Portrait(digest, to_jpeg(shot.pixels), method.describe(shot.pixels, shot.landmarks))
+    return Portrait(digest, to_jpeg(shot.pixels), method.describe_photo(shot.pixels, shot.landmarks))
 
 
 def _choose(faces: list[Face], picture: Picture, method: Method, choice: int | None) -> Face:

@@ -9,16 +9,19 @@ from sqlalchemy.orm import Session
 
 from core.faces.methods import load_method
 from core.records.database import Database, RecordsError
-from core.records.status import SiteStatus, write_status
+from core.records.status import SiteStatus, ThresholdStatus, write_status
 from core.records.tables import Outcome
 from core.settings import Site
 from core.wire.messages import CameraHealth, Descriptor, End, Message, Ready, Receipt, ShotMessage
 from core.wire.sockets import Link, listen
 from matcher import ledger
+from matcher.calibration import people_needed
 from matcher.dealer import Dealer
+from matcher.entries import remove_expired
+from matcher.fingerprint import fingerprint
 from matcher.health import Health
 from matcher.judge import Case, Finding, Judge
-from matcher.threshold import site_threshold
+from matcher.shadow import Shadow
 from matcher.watchlist import Progress, Watchlist
 
 TICK_S = 1.0  # counts, status and watchlist changes wait for this; a flag is stored at once
@@ -47,8 +50,10 @@ class MatcherLoop:
         self._database = Database(site.database)
         self._method = load_method(site.settings.faces)
         self._watchlist = Watchlist(self._database, self._method, keep=True, progress=progress)
-        self._threshold = site_threshold(self._settings, self._method.model, self._watchlist.index.photos)
-        self._judge = Judge(self._watchlist.index, self._threshold.value, self._method.same_face)
+        self._threshold = self._read_threshold()
+        self._judge = Judge(self._watchlist.index, self._threshold.value, self._method)
+        self._shadow = Shadow(self._method, fingerprint(site.settings, self._method.model))
+        self._needs_scrub = False
         self._dealer = Dealer(site.settings.capture.buffer_s)
         self._health = Health(site.settings.cameras)
         self._senders: dict[str, tuple[bytes, float]] = {}  # by passage: who sent it, and when last
@@ -81,7 +86,7 @@ class MatcherLoop:
     def store(self) -> None:
         """Commit, and only then tell capture that it may let go. After a failure all is kept for next time."""
         try:
-            self._follow_watchlist()
+            self._follow_records()
             complete = [case for case in self._judge.cases.values() if case.complete]
             with self._database.write() as session:
                 tally = self._write(session, complete)
@@ -138,19 +143,32 @@ class MatcherLoop:
         if (sender := self._senders.get(receipt.passage)) and sender[0]:
             self._link.send(receipt, sender[0])
 
-    def _follow_watchlist(self) -> None:
-        if self._watchlist.refresh():
-            self._threshold = site_threshold(self._settings, self._method.model, self._watchlist.index.photos)
+    def _read_threshold(self) -> ThresholdStatus:
+        with self._database.read() as session:
+            return self._watchlist.threshold(session, self._settings, time.time())
+
+    def _follow_records(self) -> None:
+        list_changed, before = self._watchlist.refresh(), self._threshold
+        self._threshold = self._read_threshold()
+        if list_changed or self._threshold.value != before.value:
             self._unstored.update(self._judge.reconsider(self._threshold.value))
+        if self._needs_scrub:
+            self._needs_scrub = not self._database.scrub()
 
     def _write(self, session: Session, complete: list[Case]) -> ledger.Tally:
         now, tally = time.time(), self._shed_by_capture.copy()
+        self._needs_scrub |= bool(remove_expired(session, now))
+        self._shadow.follow(session, now)
+        flagging = self._shadow.people is None and not self._threshold.uncalibrated
+        verdicts = self._settings.review.verdicts if flagging else None
         for finding in sorted(self._unstored, key=lambda finding: finding.seen_at):
-            if ledger.store_flag(session, finding, self._method.model, self._settings.review.verdicts, now):
+            if ledger.store_flag(session, finding, self._method.model, verdicts, now):
                 tally[finding.camera, Outcome.FLAGGED] += 1
-        for case in ledger.uncounted(session, complete, now) if complete else ():
-            # A finding with no flag is one whose entry was removed in between.
+        unflagged = ledger.uncounted(session, complete, now) if complete else []
+        for case in unflagged:
+            # A finding may have no flag: in shadow mode, for a volunteer, or if the entry was just removed.
             tally[case.camera, Outcome.CLEARED if case.findings else case.outcome] += 1
+        self._shadow.record(session, unflagged, self._watchlist.entries, self._watchlist.index.photos)
         ledger.store_counts(session, tally, now)
         write_status(session, self._status(now))
         return tally
@@ -172,6 +190,9 @@ class MatcherLoop:
             shedding=self._health.shedding(now),
             wrong_method=self._health.wrong_method(now),
             cameras=self._health.cameras(now),
+            shadow=None
+            if self._shadow.people is None
+            else (self._shadow.people, people_needed(self._settings.matcher.budget)),
         )
 
     def _forget_abandoned(self, now: float) -> None:

@@ -1,41 +1,54 @@
-"""The threshold that keeps a budget, read from a measured table of strangers' scores."""
+"""The threshold that keeps a site's budget: the shipped table's, moved by the site's calibration."""
 
-import math
-from functools import cache
-from pathlib import Path
+from datetime import UTC, datetime
 
-import msgspec
-import numpy as np
+from sqlalchemy.orm import Session
 
-from core.records.status import ThresholdStatus
+from core.records.status import ThresholdStatus, compared_per_day
+from core.records.tables import Calibration
 from core.settings import Settings
+from matcher import calibration
+from matcher.fingerprint import fingerprint
+from matcher.table import has_table, table_for
 
-TABLES = Path(__file__).with_name("tables")
-
-
-class Tail(msgspec.Struct, frozen=True):
-    """The scores that these shares of comparisons between strangers exceed, from common to rare."""
-
-    shares: list[float]
-    scores: list[float]
-
-
-@cache
-def shipped_tail(model: str) -> Tail:
-    return msgspec.json.decode((TABLES / f"{model}.json").read_bytes(), type=Tail)
+# Shares of the budget to aim at. It is a ceiling, and a site has fewer strangers to estimate from than a table.
+TABLE_AIM, CALIBRATION_AIM = 0.9, 0.8
+SHORT_LIST = 20  # entries; below this, scores are hardly normalised yet
+OUTGROWN = 3
 
 
-def threshold_for(model: str, budget: float, photos: int) -> ThresholdStatus:
-    tail = shipped_tail(model)
-    rarity = -math.log10(1 - (1 - budget / 10_000) ** (1 / max(photos, 1)))
-    rarities = -np.log10(tail.shares)
-    if rarity <= rarities[-1]:
-        return ThresholdStatus(float(np.interp(rarity, rarities, tail.scores)), budget, "shipped table")
-    slope = (tail.scores[-1] - tail.scores[-5]) / (rarities[-1] - rarities[-5])
-    return ThresholdStatus(float(tail.scores[-1] + slope * (rarity - rarities[-1])), budget, "extrapolated")
+def calibration_rate(budget: float) -> float:
+    return CALIBRATION_AIM * budget / 10_000
 
 
-def site_threshold(settings: Settings, model: str, photos: int) -> ThresholdStatus:
+def shipped_threshold(model: str, budget: float, entries: int, photos: int) -> ThresholdStatus:
+    table, rate = table_for(model), TABLE_AIM * budget / 10_000
+    source = "shipped table" if table.covers(rate, entries, photos) else "extrapolated from the shipped table"
+    value = table.score(rate, entries, photos)
+    return ThresholdStatus(value, budget, source, uncalibrated=not has_table(model))
+
+
+def calibrated_threshold(own: Calibration, model: str, budget: float, entries: int, photos: int) -> ThresholdStatus:
+    table, rate = table_for(model), calibration_rate(budget)
+    fit = calibration.fit(own, table, rate)
+    offset, source = fit.offset, f"calibrated here on {datetime.fromtimestamp(own.finished_at or 0, UTC).date()}"
+    if own.entries < SHORT_LIST and entries > OUTGROWN * own.entries:
+        offset = max(offset, 0)  # what a short list showed may tighten a longer one's threshold, but not loosen it
+    if fit.strangers * own.photos * OUTGROWN < calibration.people_needed(budget) * photos:
+        source = f"extrapolated from what was {source}"
+    return ThresholdStatus(table.score(rate, entries, photos) + offset, budget, source)
+
+
+def site_threshold(
+    session: Session, settings: Settings, model: str, entries: int, photos: int, now: float
+) -> ThresholdStatus:
+    own, budget = calibration.current_calibration(session), settings.matcher.budget
+    if own is not None and own.fingerprint == fingerprint(settings, model):
+        threshold = calibrated_threshold(own, model, budget, entries, photos)
+    else:
+        threshold = shipped_threshold(model, budget, entries, photos)
+        threshold.calibration_void = own is not None
     if settings.matcher.threshold is not None:
-        return ThresholdStatus(settings.matcher.threshold, None, "fixed")
-    return threshold_for(model, settings.matcher.budget, photos)
+        return ThresholdStatus(settings.matcher.threshold, None, "fixed", uncalibrated=threshold.uncalibrated)
+    threshold.compared_per_day = compared_per_day(session, now)
+    return threshold

@@ -10,8 +10,11 @@ from core.faces.methods import Method
 from core.faces.photos import from_jpeg
 from core.faces.shots import close_up
 from core.records.database import Database
+from core.records.status import ThresholdStatus
 from core.records.tables import Entry, Photo, PhotoDescriptor, WatchlistChange
+from core.settings import Settings
 from matcher.index import Index
+from matcher.threshold import site_threshold
 
 BATCH = 2000
 
@@ -22,7 +25,7 @@ class Watchlist:
     """Photos enrolled under another method are described again. That is stored only if `keep` is set."""
 
     def __init__(self, database: Database, method: Method, keep: bool, progress: Progress = iter) -> None:
-        self.index = Index()
+        self.index = Index(method.spread)
         self.entries = 0
         self.undescribed: dict[int, int] = {}
         """Photos in which this method finds no face, with their entries."""
@@ -54,6 +57,9 @@ class Watchlist:
         self._revision = revision
         return True
 
+    def threshold(self, session: Session, settings: Settings, now: float) -> ThresholdStatus:
+        return site_threshold(session, settings, self._method.model, self.entries, self.index.photos, now)
+
     def _forget(self, entry_ids: set[int]) -> None:
         self.index.remove(entry_ids)
         self.undescribed = {photo: entry for photo, entry in self.undescribed.items() if entry not in entry_ids}
@@ -67,7 +73,7 @@ class Watchlist:
     def _describe(self, session: Session, photo_id: int) -> bytes | None:
         pixels = from_jpeg(session.scalars(select(Photo.jpeg).where(Photo.id == photo_id)).one())
         face = close_up(pixels, self._method)
-        vector = self._method.describe(pixels, face.landmarks).astype("<f4").tobytes() if face else None
+        vector = self._method.describe_photo(pixels, face.landmarks).astype("<f4").tobytes() if face else None
         if self._keep:
             with self._database.write() as writing:
                 if writing.get(Photo, photo_id):

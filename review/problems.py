@@ -1,14 +1,20 @@
-"""Everything that keeps the site from seeing or acting, in plain words."""
+"""Everything that keeps the site from seeing, keeping its budget or acting, in plain words."""
 
 from collections.abc import Iterator
+from enum import StrEnum, auto
+from typing import NamedTuple
 
+from scipy.special import pdtrc
 from sqlalchemy.orm import Session
 
-from core.records.status import SiteStatus
+from core.records.status import SiteStatus, passage_counts
+from core.records.tables import Outcome
 from core.settings import Settings
 from review import accounts, queue
 
 BACKLOG_S = 3
+TIME_TO_REVIEW_S = 120
+BY_CHANCE = 0.001
 CAMERA_WORDS = {
     "connecting": "is connecting",
     "down": "is down",
@@ -19,38 +25,94 @@ CAMERA_WORDS = {
 }
 
 
-def problems(session: Session, status: SiteStatus | None, settings: Settings, now: float) -> list[str]:
-    found = list(_blind_spots(status))
-    needed, users = settings.review.verdicts, len(accounts.active_users(session))
-    if users < needed:
-        found.append(
-            f"A flag needs {needed} people to confirm it, but the site has {users}. See `checkpoint users add`."
-        )
-    if failing := queue.failing_actions(session, since=now - 3600):
-        found.append(f"Actions of the last hour that have not been delivered: {failing}. See History.")
-    return found
+class Kind(StrEnum):
+    MATCHER_DOWN = auto()
+    NO_WORKER = auto()
+    WRONG_METHOD = auto()
+    BACKLOG = auto()
+    SHEDDING = auto()
+    CAMERA_BLIND = auto()
+    CAMERA_SKIPPING = auto()
+    EMPTY_LIST = auto()
+    UNDESCRIBED_PHOTOS = auto()
+    SHADOW_MODE = auto()
+    UNCALIBRATED = auto()
+    CALIBRATION_VOID = auto()
+    OVER_BUDGET = auto()
+    TOO_FEW_REVIEWERS = auto()
+    UNDELIVERED = auto()
 
 
-def _blind_spots(status: SiteStatus | None) -> Iterator[str]:
+class Problem(NamedTuple):
+    kind: Kind
+    text: str
+
+
+def problems(session: Session, status: SiteStatus | None, settings: Settings, now: float) -> list[Problem]:
     if status is None:
-        yield "The matcher is not running, so nobody is being checked."
-        return
+        found = [(Kind.MATCHER_DOWN, "The matcher is not running, so nobody is being checked.")]
+    else:
+        found = [*_of_cameras(status), *_of_stages(status), *_of_matching(status), *_of_budget(session, status, now)]
+    return [Problem(*each) for each in (*found, *_of_review(session, settings, now))]
+
+
+def _of_cameras(status: SiteStatus) -> Iterator[tuple[Kind, str]]:
     if not status.cameras:
-        yield "The site has no camera. Add one to checkpoint.toml."
+        yield Kind.CAMERA_BLIND, "The site has no camera. Add one to checkpoint.toml."
     for name, camera in status.cameras.items():
         if words := CAMERA_WORDS.get(camera.state):
-            yield f"Camera {name} {words}{f': {camera.detail}' if camera.detail else ''}."
+            yield Kind.CAMERA_BLIND, f"Camera {name} {words}{f': {camera.detail}' if camera.detail else ''}."
         elif camera.skipping:
-            yield f"Camera {name} is skipping frames to stay live, so people may be missed."
-    if not status.entries:
-        yield "The watchlist is empty, so nobody can be flagged."
-    if status.undescribed_photos:
-        yield f"Enrolled photos that match nobody, as this method sees no face in them: {status.undescribed_photos}."
+            yield Kind.CAMERA_SKIPPING, f"Camera {name} is skipping frames to stay live, so people may be missed."
+
+
+def _of_stages(status: SiteStatus) -> Iterator[tuple[Kind, str]]:
     if status.wrong_method:
-        yield "A stage uses another method than the matcher, and its work is refused. Restart every stage."
+        yield Kind.WRONG_METHOD, "A stage uses another method than the matcher, so its work is refused. Restart it."
     if not status.workers:
-        yield "No worker is running, so nobody is being checked."
+        yield Kind.NO_WORKER, "No worker is running, so nobody is being checked."
     elif status.backlog_s > BACKLOG_S:
-        yield f"The workers are {status.backlog_s:.0f} s behind. Raise worker.count."
+        yield Kind.BACKLOG, f"The workers are {status.backlog_s:.0f} s behind. Raise worker.count."
     if status.shedding:
-        yield "Work was shed in the last minute, so some people were not checked."
+        yield Kind.SHEDDING, "Work was shed in the last minute, so some people were not checked."
+
+
+def _of_matching(status: SiteStatus) -> Iterator[tuple[Kind, str]]:
+    if not status.entries:
+        yield Kind.EMPTY_LIST, "The watchlist is empty, so nobody can be flagged."
+    if count := status.undescribed_photos:
+        yield (
+            Kind.UNDESCRIBED_PHOTOS,
+            f"Enrolled photos that match nobody, as this method sees no face in them: {count}.",
+        )
+    if status.shadow is not None:
+        scored, needed = status.shadow
+        progress = f"{scored:,} of the {needed:,} people needed have passed"
+        yield Kind.SHADOW_MODE, f"Shadow mode: nobody is flagged. {progress}; `checkpoint calibrate` then ends it."
+    elif status.threshold.uncalibrated:
+        yield Kind.UNCALIBRATED, "This model is not calibrated, so nobody is flagged. Run `checkpoint calibrate`."
+    if status.threshold.calibration_void:
+        yield Kind.CALIBRATION_VOID, "The calibration was made with other settings and is not used. Calibrate again."
+
+
+def _of_budget(session: Session, status: SiteStatus, now: float) -> Iterator[tuple[Kind, str]]:
+    since = (now // 3600 - 24) * 3600  # on the hour, as the counts are
+    unconfirmed = queue.unconfirmed_flags(session, since, undecided_before=now - TIME_TO_REVIEW_S)
+    if status.threshold.budget is None or unconfirmed < 2:
+        return
+    counts = passage_counts(session, since)
+    allowed = (counts[Outcome.CLEARED] + counts[Outcome.FLAGGED]) * status.threshold.budget / 10_000
+    if pdtrc(unconfirmed - 1, allowed) < BY_CHANCE:
+        yield (
+            Kind.OVER_BUDGET,
+            f"{unconfirmed:,} flags of the last day were not confirmed, and the budget explains about {allowed:,.1f}. "
+            "Review those that wait; if they are false, run `checkpoint calibrate`.",
+        )
+
+
+def _of_review(session: Session, settings: Settings, now: float) -> Iterator[tuple[Kind, str]]:
+    needed, users = settings.review.verdicts, len(accounts.active_users(session))
+    if users < needed:
+        yield Kind.TOO_FEW_REVIEWERS, f"A flag needs {needed} people, but the site has {users}. See `checkpoint users`."
+    if failing := queue.failing_actions(session, since=now - 3600):
+        yield Kind.UNDELIVERED, f"Actions of the last hour that have not been delivered: {failing}. See History."

@@ -1,6 +1,6 @@
 """Questions that the console asks about flags."""
 
-from sqlalchemy import ColumnElement, and_, func, select
+from sqlalchemy import ColumnElement, and_, func, or_, select
 from sqlalchemy.orm import Session, selectinload
 
 from core.records.tables import Action, Flag, FlagState, User, Verdict
@@ -34,3 +34,10 @@ def flag_counts(session: Session) -> dict[FlagState, int]:
 def failing_actions(session: Session, since: float) -> int:
     failing = select(func.count()).where(Action.last_error.is_not(None), Action.created_at >= since)
     return session.scalar(failing) or 0
+
+
+def unconfirmed_flags(session: Session, since: float, undecided_before: float) -> int:
+    """Flags that reviewers rejected, or have left waiting."""
+    left = and_(Flag.state == FlagState.WAITING, Flag.raised_at < undecided_before)
+    query = select(func.count()).where(Flag.raised_at >= since, or_(Flag.state == FlagState.REJECTED, left))
+    return session.scalar(query) or 0

@@ -3,31 +3,32 @@
 import logging
 import socket
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 import uvicorn
-from prometheus_client import Counter, Gauge
+from fastapi import APIRouter
+from prometheus_client import REGISTRY, Counter
 
 from core import CheckpointError
 from core.records.database import Database, RecordsError
-from core.records.tables import FlagState
 from core.settings import Review, Site
-from review import outbox, queue
+from review import outbox
+from review.collector import SiteCollector
 from review.console.app import create_app
 from review.webhook import TIMEOUT_S, Webhook
 
 log = logging.getLogger(__name__)
 ATTEMPTS = Counter("checkpoint_delivery_attempts", "Tries at delivering an action", ["result"])
-WAITING = Gauge("checkpoint_flags_waiting", "Flags that wait for a verdict")
 
 
-def run(site: Site, stop: Event) -> None:
+def run(site: Site, stop: Event, more: Sequence[APIRouter] = ()) -> None:
     database, confirmed = Database(site.database), Event()
     url = site.settings.actions.webhook
     webhook = Webhook(str(url), site.keys) if url else None
-    WAITING.set_function(lambda: _waiting(database))
-    app = create_app(site, database, on_confirmed=confirmed.set, stop=stop)
+    REGISTRY.register(SiteCollector(database, site.settings))
+    app = create_app(site, database, on_confirmed=confirmed.set, stop=stop, more=more)
     # No access log: it would hold login links.
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=2))
     with _listening(site.settings.review) as listener, ThreadPoolExecutor(1) as pool:
@@ -64,11 +65,6 @@ def deliver_due(database: Database, webhook: Webhook | None, stale_after_s: floa
                 log.warning("Action %s will be tried again: %s", action_id, error)
             with database.write() as session:
                 outbox.record_attempt(session, action_id, error, time.time())
-
-
-def _waiting(database: Database) -> int:
-    with database.read() as session:
-        return queue.flag_counts(session)[FlagState.WAITING]
 
 
 def _listening(settings: Review) -> socket.socket:

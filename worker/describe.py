@@ -7,5 +7,6 @@ from core.wire.messages import Descriptor, ShotMessage
 
 
 def describe(shot: ShotMessage, method: Method) -> Descriptor:
-    vector = method.describe(shot.pixels, np.array(shot.landmarks))
+    # Mirroring every other shot costs nothing, and makes their errors less alike before they are fused.
+    vector = method.describe(shot.pixels, np.array(shot.landmarks), mirrored=shot.number % 2 == 1)
     return Descriptor(shot.passage, shot.number, method.model, buffer=vector.astype("<f4").tobytes())

@@ -1,7 +1,6 @@
 """`checkpoint watchlist`."""
 
 import time
-from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
@@ -27,7 +26,7 @@ def add(
     folder: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Enrol one person. If any photo is refused, nothing is enrolled."""
-    from checkpoint.terminal import describing, note, printable
+    from checkpoint.terminal import counted, describing, note, printable
     from core.faces.methods import load_method
     from core.faces.photos import PhotoError
     from matcher.enrolment import Enrolment
@@ -43,7 +42,7 @@ def add(
     if len(portraits) < len(photos):
         raise typer.Exit(1)
     enrolled = Enrolment(database, method, describing).enrol(name, reason, portraits, time.time(), anyway=anyway)
-    who, photos_added = printable(name.strip()), _counted(enrolled.photos_added, "photo")
+    who, photos_added = printable(name.strip()), counted(enrolled.photos_added, "photo")
     if enrolled.is_new:
         print(f"Enrolled {who} as entry {enrolled.entry_id}, with {photos_added}.")
     else:
@@ -64,10 +63,10 @@ def import_(
     Give a folder with a folder or a photo for each person, or a CSV file with the columns name and photo.
     Good photos are kept and refused ones are listed. Running it again adds no duplicates.
     """
-    from checkpoint.terminal import describing, note, track
+    from checkpoint.importing import import_and_tell
+    from checkpoint.terminal import describing
     from core.faces.methods import load_method
     from matcher.enrolment import Enrolment
-    from matcher.imports import import_people
     from matcher.roster import read_roster
 
     site, database = open_site(folder)
@@ -75,23 +74,7 @@ def import_(
     if not reason.strip() and not any(person.reason for person in people):
         raise typer.BadParameter("say why these people are listed", param_hint="--reason")
     enrolment = Enrolment(database, load_method(site.settings.faces), describing)
-    results = import_people(people, database, enrolment, site.settings.faces, reason, time.time(), anyway)
-    counts: Counter[str] = Counter()
-    try:
-        for result in track(results, "Importing", len(people)):
-            for refusal in result.refusals:
-                note(f"Refused {refusal}.")
-            counts["refused"] += len(result.refusals)
-            if result.enrolled:
-                counts.update(entries=int(result.enrolled.is_new), photos=result.enrolled.photos_added)
-            elif result.entry_id:
-                counts["known"] += 1
-    finally:
-        print(
-            f"Enrolled {_counted(counts['entries'], 'new entry', 'new entries')} and "
-            f"{_counted(counts['photos'], 'photo')}; {counts['known']:,} already listed; {counts['refused']:,} refused."
-        )
-    raise typer.Exit(bool(counts["refused"]))
+    raise typer.Exit(not import_and_tell(people, enrolment, site.settings.faces, reason, anyway))
 
 
 @app.command("list")
@@ -128,7 +111,3 @@ def remove(
     database.scrub()
     for entry_id, name in names.items():
         print(f"Removed entry {entry_id}, {printable(name)}.")
-
-
-def _counted(count: int, one: str, many: str = "") -> str:
-    return f"1 {one}" if count == 1 else f"{count:,} {many or one + 's'}"

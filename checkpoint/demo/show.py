@@ -147,7 +147,9 @@ def _show(
             with database.read() as session:
                 status = read_status(session, now)
                 lines = [_counts(passage_counts(session), queue.flag_counts(session))]
-                lines += problems(session, status, site.settings, now) if began_at else ["Starting"]
+                lines += (
+                    [each.text for each in problems(session, status, site.settings, now)] if began_at else ["Starting"]
+                )
             began_at = began_at or (status.cameras[CAMERA].connected_at if status else None)
             if live.console.is_terminal:
                 live.update(Text("\n".join(lines)), refresh=True)

@@ -20,13 +20,19 @@ _ONE_THREAD = {
 class Network:
     """An ONNX model that takes one 8-bit colour image. Use it from one thread at a time."""
 
-    def __init__(self, path: Path, side: int | None = None) -> None:
-        """`side` fixes the input as a square, which is faster; without it any size is taken."""
+    def __init__(self, path: Path, side: int | None = None, mean: float = 0, scale: float = 1) -> None:
+        """`side` fixes the input as a square, which is faster; without it any size is taken.
+
+        The model is given (pixel − mean) ÷ scale.
+        """
         core = ov.Core()
         model = core.read_model(path)
         model.reshape({0: [1, 3, side or -1, side or -1]})
         steps = ov.preprocess.PrePostProcessor(model)
         steps.input(0).tensor().set_element_type(ov.Type.u8).set_layout(ov.Layout("NHWC"))
+        steps.input(0).preprocess().convert_element_type(ov.Type.f32)
+        if (mean, scale) != (0, 1):
+            steps.input(0).preprocess().mean(float(mean)).scale(float(scale))
         steps.input(0).model().set_layout(ov.Layout("NCHW"))
         self._request = core.compile_model(steps.build(), "CPU", _ONE_THREAD).create_infer_request()
 

@@ -1,5 +1,6 @@
 """A method is a detector with its descriptor. Each part is loaded when it is first used."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
@@ -10,7 +11,7 @@ import numpy as np
 from core.faces import models
 from core.faces.alignment import SIDE, TEMPLATE, align
 from core.faces.picture import Face, Floats, Pixels
-from core.settings import Faces
+from core.settings import Faces, Onnx
 
 Describer = Callable[[Pixels], Floats]
 
@@ -40,6 +41,8 @@ class Method(ABC):
     """Names the exact descriptor. Descriptors are compared only when this is the same."""
     same_face: float
     """Two shots of one passage that are less alike than this are taken to show two people."""
+    spread: float
+    """The usual standard deviation of the likeness of two strangers, once the crowd's mean is taken out."""
 
     def __init__(self, settings: Faces) -> None:
         self.settings = settings
@@ -69,15 +72,22 @@ class Method(ABC):
     def warm_up_describer(self) -> None:
         self.describe(np.zeros((SIDE, SIDE, 3), np.uint8), TEMPLATE)
 
-    def describe(self, pixels: Pixels, landmarks: Floats) -> Floats:
+    def describe(self, pixels: Pixels, landmarks: Floats, mirrored: bool = False) -> Floats:
         """A descriptor of unit length."""
-        return unit(self.describer(align(pixels, self.detector.refine(pixels, landmarks))))
+        aligned = align(pixels, self.detector.refine(pixels, landmarks))
+        return unit(self.describer(aligned[:, ::-1] if mirrored else aligned))
+
+    def describe_photo(self, pixels: Pixels, landmarks: Floats) -> Floats:
+        """Where one look is all there is, its mirror image is a second."""
+        aligned = align(pixels, self.detector.refine(pixels, landmarks))
+        return unit(unit(self.describer(aligned)) + unit(self.describer(aligned[:, ::-1])))
 
 
 class SFaceMethod(Method):
-    files = models.MODEL_FILES
+    files: ClassVar[tuple[models.ModelFile, ...]] = models.MODEL_FILES
     model = f"sface-{models.SFACE.sha256[:12]}"
     same_face = 0.4
+    spread = 0.085
 
     def _load_detector(self) -> Detector:
         from core.faces.yunet import YuNet
@@ -85,14 +95,35 @@ class SFaceMethod(Method):
         return YuNet(models.YUNET.path())
 
     def _load_describer(self) -> Describer:
-        from core.faces.sface import SFace
+        from core.faces.embedding import Embedding
 
-        return SFace(models.SFACE.path())
+        return Embedding(models.SFACE.path(), Onnx(channels="rgb", mean=0, scale=1))
+
+
+class OnnxMethod(SFaceMethod):
+    """A site's own model, after the same detection and alignment as SFace."""
+
+    files = (models.YUNET,)
+
+    def __init__(self, settings: Faces) -> None:
+        super().__init__(settings)
+        self._own = settings.onnx
+        if self._own.path is None or not self._own.path.is_file():
+            raise models.ModelError(f"Set faces.onnx.path to a 112×112 face model's file; it is now {self._own.path}")
+        scaling = self._own.model_dump_json(exclude={"path"}).encode()
+        self.model = f"onnx-{hashlib.sha256(self._own.path.read_bytes() + scaling).hexdigest()[:12]}"
+
+    def _load_describer(self) -> Describer:
+        from core.faces.embedding import Embedding
+
+        assert self._own.path is not None
+        return Embedding(self._own.path, self._own)
 
 
 class GaborMethod(Method):
     model = "gabor-1"
-    same_face = 0.5
+    same_face = 0.7
+    spread = 0.065
 
     def _load_detector(self) -> Detector:
         from core.faces.haar import Haar
@@ -105,7 +136,7 @@ class GaborMethod(Method):
         return Gabor()
 
 
-METHODS: dict[str, Callable[[Faces], Method]] = {"sface": SFaceMethod, "gabor": GaborMethod}
+METHODS: dict[str, Callable[[Faces], Method]] = {"sface": SFaceMethod, "gabor": GaborMethod, "onnx": OnnxMethod}
 
 
 def load_method(settings: Faces) -> Method:

@@ -8,6 +8,7 @@ from core.records.tables import Outcome, PassageCount, Status
 
 KEY = "matcher"
 SILENT_AFTER_S = 5
+EXAMPLE_TRAFFIC = 5000
 
 
 class CameraStatus(msgspec.Struct, frozen=True):
@@ -18,17 +19,29 @@ class CameraStatus(msgspec.Struct, frozen=True):
     skipping: bool
 
 
-class ThresholdStatus(msgspec.Struct, frozen=True):
+class ThresholdStatus(msgspec.Struct):
     value: float
     budget: float | None
     """Empty when the site fixed the threshold, which then promises nothing."""
     source: str
+    uncalibrated: bool = False
+    """The model has neither a table nor a calibration, so no flag is raised."""
+    calibration_void: bool = False
+    compared_per_day: float | None = None
 
     @property
     def summary(self) -> str:
+        if self.uncalibrated:
+            return "no threshold, and so no flags, until `checkpoint calibrate` has measured this model"
         if self.budget is None:
             return f"threshold {self.value:.3f}, fixed in the settings, so no false-alert budget is kept"
-        return f"threshold {self.value:.3f} for {self.budget:g} false alerts per 10,000 strangers ({self.source})"
+        traffic = self.compared_per_day or EXAMPLE_TRAFFIC
+        daily = float(f"{traffic * self.budget / 10_000:.2g}")
+        when = "at this site's" if self.compared_per_day else "if there are"
+        return (
+            f"threshold {self.value:.3f} for {self.budget:g} false alerts per 10,000 strangers ({self.source}): "
+            f"up to {daily:g} a day {when} {traffic:,.0f} passages a day"
+        )
 
 
 class SiteStatus(msgspec.Struct, frozen=True):
@@ -42,6 +55,8 @@ class SiteStatus(msgspec.Struct, frozen=True):
     shedding: bool
     wrong_method: bool
     cameras: dict[str, CameraStatus]
+    shadow: tuple[int, int] | None = None
+    """In shadow mode: how many people have been scored, and how many are needed."""
 
 
 def write_status(session: Session, status: SiteStatus) -> None:
@@ -60,3 +75,12 @@ def passage_counts(session: Session, since: float = 0) -> dict[Outcome, int]:
     totals = select(PassageCount.outcome, func.sum(PassageCount.count)).group_by(PassageCount.outcome)
     rows = session.execute(totals.where(PassageCount.hour >= since // 3600))
     return dict.fromkeys(Outcome, 0) | dict(rows.all())
+
+
+def compared_per_day(session: Session, now: float) -> float | None:
+    """Over the last week. Nothing until there is a day's worth, since traffic follows the clock."""
+    compared = PassageCount.outcome.in_([Outcome.CLEARED, Outcome.FLAGGED])
+    query = select(func.min(PassageCount.hour), func.sum(PassageCount.count))
+    first_hour, total = session.execute(query.where(compared, PassageCount.hour > now // 3600 - 7 * 24)).one()
+    days = (now / 3600 - first_hour) / 24 if total else 0
+    return total / days if days >= 1 else None

@@ -67,6 +67,9 @@ class Entry(Base):
     name: Mapped[str] = mapped_column(index=True)
     reason: Mapped[str]
     added_at: Mapped[float]
+    expires_at: Mapped[float | None] = mapped_column(index=True)
+    walk_test_id: Mapped[int | None] = mapped_column(ForeignKey("walk_tests.id"))
+    """Set for a volunteer, who is counted when found and is never flagged."""
     photos: Mapped[list["Photo"]] = relationship(order_by="Photo.id", passive_deletes="all")
 
 
@@ -115,7 +118,7 @@ class Flag(Base):
     verdicts_required: Mapped[int]
     state: Mapped[FlagState] = mapped_column(index=True)
     seen_at: Mapped[float]
-    raised_at: Mapped[float]
+    raised_at: Mapped[float] = mapped_column(index=True)
     decided_at: Mapped[float | None]
     entry: Mapped[Entry | None] = relationship()
     shots: Mapped[list["FlagShot"]] = relationship(order_by="FlagShot.quality.desc()", cascade="all, delete-orphan")
@@ -212,6 +215,37 @@ class CountedPassage(Base):
 
     passage: Mapped[str] = mapped_column(primary_key=True)
     hour: Mapped[int] = mapped_column(index=True)
+
+
+class Calibration(Base):
+    __tablename__ = "calibrations"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    fingerprint: Mapped[str]
+    started_at: Mapped[float]
+    finished_at: Mapped[float | None]
+    histogram: Mapped[dict[str, Any]]
+    """How many people's best scores round up to each multiple of 0.002."""
+    entries: Mapped[float]
+    photos: Mapped[float]
+    repeats: Mapped[int]
+
+
+class WalkTest(Base):
+    __tablename__ = "walk_tests"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    started_at: Mapped[float]
+    ends_at: Mapped[float]
+    volunteers: Mapped[int]
+
+
+class WalkSighting(Base):
+    __tablename__ = "walk_sightings"
+
+    walk_test_id: Mapped[int] = mapped_column(ForeignKey("walk_tests.id"), primary_key=True)
+    camera: Mapped[str] = mapped_column(primary_key=True)
+    entry_id: Mapped[int] = mapped_column(primary_key=True)
 
 
 class Status(Base):

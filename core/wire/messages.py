@@ -69,6 +69,8 @@ class End(_Message, frozen=True):
     last_at: Number
     shots: ShotNumbers = ()
     flaw: Flaw | None = None
+    place: tuple[Number, Number] = (0, 0)
+    """Where the face was last seen, in pixels."""
 
 
 class Receipt(_Message, frozen=True):

@@ -1,10 +1,10 @@
 """Putting the console together: routes, error pages and the headers that every answer carries."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from threading import Event
 
-from fastapi import FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
@@ -14,15 +14,20 @@ from core import CheckpointError
 from core.records.database import Database, RecordsError
 from core.settings import Site
 from review.console import flags, live, login
-from review.console.context import Console, LoginRequiredError, page
+from review.console.context import Console, LoginRequiredError, current_visitor, page
 from review.console.guard import Guard
 
 
-def create_app(site: Site, database: Database, on_confirmed: Callable[[], None], stop: Event) -> FastAPI:
+def create_app(
+    site: Site, database: Database, on_confirmed: Callable[[], None], stop: Event, more: Sequence[APIRouter] = ()
+) -> FastAPI:
+    """`more` are routes from outside this package. They get the same login and headers."""
     app = FastAPI(openapi_url=None)
     app.state.console = Console(site, database, on_confirmed, stop)
     for routes in (login, flags, live):
         app.include_router(routes.router)
+    for router in more:
+        app.include_router(router, dependencies=[Depends(current_visitor)])
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (LoginRequiredError, CheckpointError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)

@@ -67,7 +67,7 @@ async def _console(request: Request) -> Console:
 TheConsole = Annotated[Console, Depends(_console)]
 
 
-def _visitor(request: Request, console: TheConsole) -> Visitor:
+def current_visitor(request: Request, console: TheConsole) -> Visitor:
     token = request.cookies.get(console.cookie, "")
     with console.database.read() as session:
         if (user := accounts.logged_in_user(session, token, time.time())) is None:
@@ -75,7 +75,7 @@ def _visitor(request: Request, console: TheConsole) -> Visitor:
     return Visitor(user, token)
 
 
-LoggedIn = Annotated[Visitor, Depends(_visitor)]
+LoggedIn = Annotated[Visitor, Depends(current_visitor)]
 
 
 def _poster(visitor: LoggedIn, csrf: Annotated[str, Form()] = "") -> Visitor:

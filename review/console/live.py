@@ -27,7 +27,7 @@ def overview(session: Session, console: Console, visitor: Visitor) -> dict[str, 
     status = read_status(session, now)
     return {
         "status": status,
-        "problems": problems(session, status, console.site.settings, now),
+        "problems": [problem.text for problem in problems(session, status, console.site.settings, now)],
         "passages": passage_counts(session, since=now - 24 * 3600),
         "waiting": queue.waiting_for(session, visitor.user),
     }

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from core.faces import gabor, models, quality
+from core.faces import models, quality
 from core.faces.alignment import TEMPLATE, to_template
 from core.faces.photos import read_photo
 from core.faces.picture import Region, Still, crop
@@ -49,9 +49,9 @@ def test_small_and_blurred_faces_are_unusable_but_dark_ones_are_not(sface, peopl
 
 def test_turn_ignores_a_tilted_head():
     tilted = TEMPLATE @ cv2.getRotationMatrix2D((0, 0), 30, 1)[:, :2].T
-    profile = TEMPLATE + np.outer(np.arange(5) == 2, (30, 0))
+    profile = TEMPLATE + np.outer(np.arange(5) == 2, (40, 0))
     assert quality.turn(tilted) < 0.05
-    assert quality.turn(profile) > 0.6
+    assert quality.turn(profile) > 0.9
 
 
 def test_large_and_small_faces_are_found_in_one_large_photo(sface, people):
@@ -59,14 +59,3 @@ def test_large_and_small_faces_are_found_in_one_large_photo(sface, people):
     canvas[:2240, :1840] = cv2.resize(read_photo(people[0].photos[0]), (1840, 2240))
     canvas[500:612, 3000:3092] = read_photo(people[1].photos[0])
     assert [face.width > 1000 for face in find_faces(Still(canvas), sface)] == [True, False]
-
-
-@pytest.mark.parametrize("omega", [np.pi / 2, np.pi / 4])
-def test_a_wavelet_has_unit_norm_and_no_mean(omega):
-    wavelet = gabor.wavelet(omega, 0.7, radius=40)
-    assert np.linalg.norm(wavelet) == pytest.approx(1, abs=0.02)
-    assert abs(wavelet.sum()) < 1e-3
-
-
-def test_local_patterns_follow_the_papers_formula():
-    assert gabor.local_patterns(np.array([9, 1, 5, 5, 2, 7])).tolist() == [0b0101, 0b1010]

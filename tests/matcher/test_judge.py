@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,12 +10,14 @@ from matcher.index import Index
 from matcher.judge import Judge
 from tests.support.messages import end, face, shot
 
+METHOD = SimpleNamespace(same_face=0.4, spread=0.085)
+
 
 def judge_of(*listed, threshold=0.5):
-    index = Index()
+    index = Index(METHOD.spread)
     for person in listed:
         index.add([person], face(person)[None])
-    return Judge(index, threshold, same_face=0.4), index
+    return Judge(index, threshold, METHOD), index
 
 
 def test_a_listed_face_is_one_finding_that_gains_better_shots():
@@ -78,7 +82,7 @@ def test_a_new_entry_is_found_among_people_still_in_view():
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(1, 8)), max_size=40))
 def test_the_index_agrees_with_a_plain_search_through_any_changes(changes):
-    index, photos = Index(), []
+    index, photos = Index(METHOD.spread), []
     for look, (adding, entry) in enumerate(changes):
         if adding:
             index.add([entry], face(entry, look)[None])

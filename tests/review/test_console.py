@@ -7,8 +7,9 @@ from fastapi.testclient import TestClient
 from msgspec.structs import replace
 
 from core.records.status import CameraStatus, SiteStatus, ThresholdStatus, write_status
-from core.records.tables import Action, Verdict
+from core.records.tables import Action, Outcome, PassageCount, Verdict
 from review import accounts
+from review.collector import SiteCollector
 from review.console.app import create_app
 from tests.support import records
 
@@ -104,13 +105,35 @@ def test_a_login_ends_with_logging_out_removal_or_time(app, database, monkeypatc
         ({"entries": 0}, "The watchlist is empty"),
         ({"backlog_s": 9}, "9 s behind"),
         ({"shedding": True}, "Work was shed"),
+        ({"shadow": (20, 500)}, "Shadow mode: nobody is flagged. 20 of the 500"),
+        ({"threshold": ThresholdStatus(0.4, 10, "", uncalibrated=True)}, "not calibrated"),
+        ({"threshold": ThresholdStatus(0.4, 10, "", calibration_void=True)}, "Calibrate again"),
         ({"cameras": {}}, "no camera"),
         ({"cameras": {"door": replace(WATCHING, state="frozen")}}, "Camera door shows a frozen picture"),
         ({"cameras": {"door": replace(WATCHING, skipping=True)}}, "Camera door is skipping"),
     ],
 )
-def test_the_console_never_looks_healthy_while_blind(change, words, app, database):
+def test_the_console_never_looks_healthy_while_blind(change, words, app, database, site):
+    assert [words in each for each in warnings(app, database, **change)] == ([True] if words else [])
+    _, problems = SiteCollector(database, site.settings).collect()
+    assert sum(sample.value for sample in problems.samples) == bool(words)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "passages", "warns"), [("different", 200, True), ("different", 5000, False), ("same", 200, False)]
+)
+def test_flags_that_neither_the_budget_nor_confirmation_explains_raise_a_warning(
+    verdict, passages, warns, app, database
+):
     client = logged_in(app)
+    for _ in range(6):
+        answer(client, records.add_flag(database, verdicts=1), verdict)
+    with database.write() as session:
+        session.add(PassageCount(hour=time.time() // 3600, camera="door", outcome=Outcome.CLEARED, count=passages))
+    assert any("the budget explains" in each for each in warnings(app, database)) is warns
+
+
+def warnings(app, database, **change):
     healthy = SiteStatus(
         at=time.time() + 60,
         method="sface",
@@ -125,5 +148,4 @@ def test_the_console_never_looks_healthy_while_blind(change, words, app, databas
     )
     with database.write() as session:
         write_status(session, replace(healthy, **change))
-    shown = re.findall(r'<p class="problem">(.*?)</p>', client.get("/").text)
-    assert [words in each for each in shown] == ([True] if words else [])
+    return re.findall(r'<p class="problem">(.*?)</p>', logged_in(app).get("/").text)

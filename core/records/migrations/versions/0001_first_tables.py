@@ -9,22 +9,24 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "calibrations",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("started_at", sa.Double(), nullable=False),
+        sa.Column("finished_at", sa.Double(), nullable=True),
+        sa.Column("histogram", sa.JSON(), nullable=False),
+        sa.Column("entries", sa.Double(), nullable=False),
+        sa.Column("photos", sa.Double(), nullable=False),
+        sa.Column("repeats", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_calibrations")),
+    )
+    op.create_table(
         "counted_passages",
         sa.Column("passage", sa.Text(), nullable=False),
         sa.Column("hour", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("passage", name=op.f("pk_counted_passages")),
     )
     op.create_index(op.f("ix_counted_passages_hour"), "counted_passages", ["hour"], unique=False)
-    op.create_table(
-        "entries",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("reason", sa.Text(), nullable=False),
-        sa.Column("added_at", sa.Double(), nullable=False),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_entries")),
-        sqlite_autoincrement=True,
-    )
-    op.create_index(op.f("ix_entries_name"), "entries", ["name"], unique=False)
     op.create_table(
         "passage_counts",
         sa.Column("hour", sa.Integer(), nullable=False),
@@ -52,11 +54,57 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "walk_tests",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("started_at", sa.Double(), nullable=False),
+        sa.Column("ends_at", sa.Double(), nullable=False),
+        sa.Column("volunteers", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_walk_tests")),
+    )
+    op.create_table(
         "watchlist_changes",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("entry_id", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_watchlist_changes")),
         sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "entries",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("added_at", sa.Double(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=True),
+        sa.Column("walk_test_id", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(["walk_test_id"], ["walk_tests.id"], name=op.f("fk_entries_walk_test_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_entries")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_entries_expires_at"), "entries", ["expires_at"], unique=False)
+    op.create_index(op.f("ix_entries_name"), "entries", ["name"], unique=False)
+    op.create_table(
+        "login_links",
+        sa.Column("token_hash", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=True),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_login_links_user_id")),
+        sa.PrimaryKeyConstraint("token_hash", name=op.f("pk_login_links")),
+    )
+    op.create_table(
+        "logins",
+        sa.Column("token_hash", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_logins_user_id")),
+        sa.PrimaryKeyConstraint("token_hash", name=op.f("pk_logins")),
+    )
+    op.create_table(
+        "walk_sightings",
+        sa.Column("walk_test_id", sa.Integer(), nullable=False),
+        sa.Column("camera", sa.Text(), nullable=False),
+        sa.Column("entry_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["walk_test_id"], ["walk_tests.id"], name=op.f("fk_walk_sightings_walk_test_id")),
+        sa.PrimaryKeyConstraint("walk_test_id", "camera", "entry_id", name=op.f("pk_walk_sightings")),
     )
     op.create_table(
         "flags",
@@ -78,23 +126,8 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_flags_entry_id"), "flags", ["entry_id"], unique=False)
+    op.create_index(op.f("ix_flags_raised_at"), "flags", ["raised_at"], unique=False)
     op.create_index(op.f("ix_flags_state"), "flags", ["state"], unique=False)
-    op.create_table(
-        "login_links",
-        sa.Column("token_hash", sa.Text(), nullable=False),
-        sa.Column("user_id", sa.Integer(), nullable=True),
-        sa.Column("expires_at", sa.Double(), nullable=False),
-        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_login_links_user_id")),
-        sa.PrimaryKeyConstraint("token_hash", name=op.f("pk_login_links")),
-    )
-    op.create_table(
-        "logins",
-        sa.Column("token_hash", sa.Text(), nullable=False),
-        sa.Column("user_id", sa.Integer(), nullable=False),
-        sa.Column("expires_at", sa.Double(), nullable=False),
-        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_logins_user_id")),
-        sa.PrimaryKeyConstraint("token_hash", name=op.f("pk_logins")),
-    )
     op.create_table(
         "photos",
         sa.Column("id", sa.Integer(), nullable=False),

@@ -1,0 +1,71 @@
+"""`checkpoint walk-test`."""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from checkpoint.commands.options import DEFAULT_SITE, JsonOption, SiteOption, group, open_site
+
+app = group("Have volunteers walk past, to see how many each camera finds. No flag or action comes of it.")
+
+
+@app.command()
+def start(
+    source: Annotated[Path, typer.Argument(metavar="FOLDER-OR-CSV", help="The volunteers, as for watchlist import.")],
+    minutes: Annotated[float, typer.Option(min=0.01, max=24 * 60, help="How long they stay listed.")] = 60,
+    folder: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Enrol volunteers for an hour, or add more to the test that is running."""
+    from checkpoint.importing import import_and_tell
+    from checkpoint.terminal import describing
+    from core.faces.methods import load_method
+    from matcher import walk_test
+    from matcher.enrolment import Enrolment
+    from matcher.roster import read_roster
+
+    site, database = open_site(folder)
+    people, method = read_roster(source), load_method(site.settings.faces)
+    with database.write() as session:
+        test = walk_test.running_or_new_test(session, time.time(), 60 * minutes)
+    enrolment = Enrolment(database, method, describing, test)
+    complete = import_and_tell(people, enrolment, site.settings.faces, walk_test.REASON, anyway=False)
+    until = time.strftime("%H:%M", time.localtime(test.ends_at))
+    print(
+        f"Have each walk past every camera by {until}, when their photos are deleted. Then: checkpoint walk-test report"
+    )
+    raise typer.Exit(not complete)
+
+
+@app.command()
+def report(as_json: JsonOption = False, folder: SiteOption = DEFAULT_SITE) -> None:
+    """Show the share of volunteers that each camera found in the latest test."""
+    from checkpoint.terminal import print_json, print_table
+    from lab.statistics import exact_interval
+    from matcher import walk_test
+
+    site, database = open_site(folder)
+    with database.read() as session:
+        results = walk_test.results(session, walk_test.latest_test(session), site.settings.cameras)
+    rows = []
+    for result in results:
+        share, (low, high) = result.found / max(1, result.volunteers), exact_interval(result.found, result.volunteers)
+        found = f"{result.found} of {result.volunteers}"
+        rows.append((result.camera, found, f"{share:.0%} ({low:.0%} to {high:.0%})", ", ".join(result.missed)))
+        if as_json:
+            print_json(result._asdict() | {"share": share, "low": low, "high": high})
+    if not as_json:
+        print_table(("camera", "found", "share (95% interval)", "missed"), rows)
+
+
+@app.command()
+def end(folder: SiteOption = DEFAULT_SITE) -> None:
+    """Delete the volunteers' entries now. The report stays."""
+    from matcher import walk_test
+
+    database = open_site(folder)[1]
+    with database.write() as session:
+        walk_test.end_test(session, time.time())
+    database.scrub()
+    print("The walk test has ended, and its volunteers' photos are deleted.")

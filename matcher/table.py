@@ -1,0 +1,53 @@
+"""The shipped tables: how high strangers score against lists of each size, as measured for each method."""
+
+from functools import cache
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+TABLES = Path(__file__).with_name("tables")
+
+
+class Row(msgspec.Struct, frozen=True):
+    """For lists of one size: the score that one comparison in 10^rarity exceeds."""
+
+    entries: int
+    rarities: list[float]
+    scores: list[float]
+    slope: float
+    """How far the score is taken to rise with each further tenfold rarity, where the data ends."""
+
+    def score(self, rarity: float) -> float:
+        beyond = max(0, rarity - self.rarities[-1])
+        return float(np.interp(rarity, self.rarities, self.scores)) + self.slope * beyond
+
+
+class Table(msgspec.Struct, frozen=True):
+    measured_on: list[str]
+    rows: list[Row]
+
+    def score(self, rate: float, entries: int, photos: int) -> float:
+        """What this share of strangers' passages exceed."""
+        scores = [row.score(rarity(rate, photos)) for row in self.rows]
+        return float(np.interp(np.log(max(entries, 1)), np.log([row.entries for row in self.rows]), scores))
+
+    def covers(self, rate: float, entries: int, photos: int) -> bool:
+        nearest = min(self.rows, key=lambda row: abs(np.log(row.entries / max(entries, 1))))
+        return rarity(rate, photos) <= nearest.rarities[-1]
+
+
+def rarity(rate: float, photos: int) -> float:
+    """Each enrolled photo is another chance of a false alert, so each must be that much rarer."""
+    return float(-np.log10(-np.expm1(np.log1p(-rate) / max(photos, 1))))
+
+
+def has_table(model: str) -> bool:
+    return (TABLES / f"{model}.json").exists()
+
+
+@cache
+def table_for(model: str) -> Table:
+    """A site's own model borrows the shape of SFace's tail. Only a calibration makes that a threshold."""
+    path = TABLES / f"{model}.json" if has_table(model) else next(TABLES.glob("sface-*.json"))
+    return msgspec.json.decode(path.read_bytes(), type=Table)

@@ -1,0 +1,53 @@
+"""A walk test: volunteers are listed for a while, to see how many each camera finds. They raise no flag."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from core import CheckpointError
+from core.records.tables import Entry, WalkSighting, WalkTest
+from matcher.entries import remove_expired
+
+REASON = "Volunteer in a walk test"
+
+
+class CameraResult(NamedTuple):
+    camera: str
+    found: int
+    volunteers: int
+    missed: list[str]
+    """By name, which is known only until the test ends."""
+
+
+def latest_test(session: Session) -> WalkTest:
+    if (test := session.scalar(select(WalkTest).order_by(WalkTest.id.desc()).limit(1))) is None:
+        raise CheckpointError("There has been no walk test. Begin one with `checkpoint walk-test start`")
+    return test
+
+
+def running_or_new_test(session: Session, now: float, seconds: float) -> WalkTest:
+    test = session.scalar(select(WalkTest).where(WalkTest.ends_at > now))
+    if test is None:
+        session.add(test := WalkTest(started_at=now, ends_at=now + seconds, volunteers=0))
+    return test
+
+
+def end_test(session: Session, now: float) -> None:
+    test = latest_test(session)
+    test.ends_at = min(test.ends_at, now)
+    session.execute(update(Entry).where(Entry.walk_test_id == test.id).values(expires_at=test.ends_at))
+    remove_expired(session, now)
+
+
+def results(session: Session, test: WalkTest, cameras: Iterable[str]) -> list[CameraResult]:
+    """Each volunteer is taken to have walked past each camera."""
+    names = dict(session.execute(select(Entry.id, Entry.name).where(Entry.walk_test_id == test.id)).all())
+    found: dict[str, set[int]] = {camera: set() for camera in cameras}
+    for sighting in session.scalars(select(WalkSighting).where(WalkSighting.walk_test_id == test.id)):
+        found.setdefault(sighting.camera, set()).add(sighting.entry_id)
+    return [
+        CameraResult(camera, len(seen), test.volunteers, [name for entry, name in names.items() if entry not in seen])
+        for camera, seen in found.items()
+    ]

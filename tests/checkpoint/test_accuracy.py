@@ -1,0 +1,129 @@
+"""evaluate, calibrate, walk-test and a site's own model, through the command."""
+
+import json
+import re
+import shutil
+import time
+
+import pytest
+
+from checkpoint.calibrate import Calibrator
+from core.faces import models
+from core.records.database import Database
+from core.records.tables import Action, Entry, Flag, Photo
+from core.settings import Site
+from matcher import calibration
+from matcher.entries import remove_expired
+from tests.support import records
+from tests.support.programs import checkpoint, get, json_lines, running, until
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, people):
+    folder = tmp_path_factory.mktemp("faces")
+    for person in people:
+        (folder / person.name).mkdir()
+        for photo in person.photos[:2]:
+            shutil.copy(photo, folder / person.name)
+    return folder
+
+
+@pytest.fixture
+def few_needed(monkeypatch):
+    """The demo faces are too few for a real calibration."""
+    monkeypatch.setattr(calibration, "MIN_PEOPLE", 5)
+    monkeypatch.setattr(calibration, "EXPECTED_EVENTS", 0)
+
+
+def test_evaluate_needs_no_site_and_writes_a_report_that_stands_alone(folder, people, tmp_path, new_page):
+    labels = "".join(f"{person.name},{('<b>odd</b>', 'even')[n % 2]}\n" for n, person in enumerate(people))
+    (tmp_path / "groups.csv").write_text(f"person,kind\n{labels}")
+    result = json.loads(checkpoint("evaluate", folder, "--groups", "groups.csv", "--json", cwd=tmp_path).stdout)
+    point = result["lists"][0]["budgets"][0]
+    assert (result["people"], result["list_size"], point["budget"]) == (len(people), 10, 10)
+    assert point["found"]["low"] <= point["found"]["rate"] > 0.9
+    assert result["groups"]["kind"]["in_force"]["false_alerts"]["groups"]["even"]["too_little_data"]
+
+    (report,), page, requests = tmp_path.glob("*.html"), new_page(), []
+    page.on("request", requests.append)
+    page.goto(report.as_uri())
+    assert len(requests) == 1
+    assert page.get_by_role("img", name="DET").count() == 1
+    assert page.get_by_role("cell", name="<b>odd</b>").count() == page.get_by_role("img", name="by kind").count() > 0
+
+
+def test_evaluate_scores_a_scene_and_the_sites_own_list(site, database, scene, sface):
+    video, script = scene
+    records.enrol(database, sface, script.watchlist)
+    result = json.loads(checkpoint("evaluate", video, "--against-site", "--json", site=site).stdout)
+    (point,) = result["lists"][0]["budgets"]
+    assert (point["found"]["events"], point["found"]["trials"]) == (3, 3)
+    assert (point["false_alerts"]["events"], point["false_alerts"]["trials"]) == (0, len(script.walks) - 3)
+    assert "passages of composed video" in checkpoint("evaluate", video, site=site).stdout
+    assert len(list(site.evaluations.iterdir())) == 4
+
+
+def test_too_few_strangers_change_nothing_and_the_shortfall_is_named(site, database, folder, people, sface):
+    records.enrol(database, sface, {"Listed": people[0].photos[3]})
+    result = checkpoint("calibrate", folder, "--json", site=site, status=1)
+    evidence = json.loads(result.stdout)
+    assert evidence["strangers"] == pytest.approx(len(people), abs=2)  # each has two photos, and counts once
+    assert f"needs {5000 - evidence['strangers']:,} more passages" in result.stderr
+    with database.read() as session:
+        assert calibration.current_calibration(session) is None
+
+
+@pytest.mark.usefixtures("few_needed")
+def test_a_sites_own_model_flags_nobody_until_it_is_calibrated(make_site, folder, people, sface, monkeypatch):
+    own_model = {"path": "own.onnx", "mean": 0, "scale": 1}
+    site = make_site(faces={"method": "onnx", "onnx": own_model}, matcher={"budget": 100})
+    assert "faces.onnx.path" in checkpoint("scan", people[0].photos[1], site=site, status=1).stderr
+    shutil.copy(models.SFACE.path(), site.folder / "own.onnx")
+    checkpoint("watchlist", "add", "Listed", people[0].photos[0], "--reason", "R", site=site)
+
+    def scan(**env):
+        return checkpoint("scan", people[0].photos[1], people[1].photos[3], site=site, env=env).stderr
+
+    assert re.search("0 flagged.*until `checkpoint calibrate`", scan())
+    assert Calibrator(site, Database(site.database)).from_files(sorted(folder.iterdir())[1:], as_json=False)
+    assert re.search("1 cleared, 1 flagged.*calibrated here on", scan())
+    assert re.search("(?s)other settings.*0 flagged", scan(CHECKPOINT_FACES__ONNX__CHANNELS="bgr"))
+
+
+@pytest.mark.usefixtures("few_needed")
+def test_shadow_mode_flags_nobody_and_counts_regulars_once(make_site, scene, sface):
+    video, script = scene
+    site = make_site(cameras={"door": {"source": str(video), "loop": True}}, matcher={"budget": 100})
+    database = Database(site.database)
+    records.enrol(database, sface, script.watchlist)
+    checkpoint("calibrate", "--start-shadow", site=site)
+    with running(site):
+        until(lambda: records.counts(database)["cleared"] > len(script.walks) + 1)
+        assert records.rows(database, Flag) == []
+        assert records.status(database).shadow == (len(script.walks), 500)
+        metrics = get(f"http://127.0.0.1:{site.settings.metrics.port + 1}/metrics")
+        assert 'checkpoint_problem{kind="shadow_mode"} 1.0' in metrics
+        assert "more passages" in checkpoint("calibrate", site=site, status=1).stderr
+        assert Calibrator(Site.open(site.folder), database).from_shadow(as_json=False)
+        until(lambda: "calibrated here" in records.status(database).threshold.source)
+        checkpoint("calibrate", "--forget", site=site)
+        until(lambda: records.rows(database, Flag))
+
+
+def test_a_walk_test_reports_each_camera_and_raises_no_flag(make_site, scene, compose, tmp_path):
+    video, script = scene
+    site = make_site(cameras={"door": {"source": str(video)}, "yard": {"source": str(compose(seconds=2, rate=0)[0])}})
+    database = Database(site.database)
+    (tmp_path / "volunteers.csv").write_text(
+        "name,photo\n" + "".join(f"{n},{p}\n" for n, p in script.watchlist.items())
+    )
+    checkpoint("walk-test", "start", tmp_path / "volunteers.csv", site=site)
+    with running(site):
+        until(lambda: records.counts(database)["cleared"] == len(script.walks))
+    assert records.rows(database, Flag) == records.rows(database, Action) == []
+    assert all(name in checkpoint("walk-test", "report", site=site).stdout for name in script.watchlist)
+    with database.write() as session:
+        assert (remove_expired(session, time.time()), remove_expired(session, time.time() + 3600)) == (0, 3)
+    assert records.rows(database, Entry) == records.rows(database, Photo) == []
+    rows = json_lines(checkpoint("walk-test", "report", "--json", site=site))
+    assert [(row["camera"], row["found"], row["volunteers"]) for row in rows] == [("door", 3, 3), ("yard", 0, 3)]
