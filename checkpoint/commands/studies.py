@@ -1,13 +1,19 @@
 """Understanding the system before trusting it."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from checkpoint.commands.options import group
+from checkpoint.commands.options import JsonOption, group
 from lab.simulator.scenario import OutOfRangeError, Scenario
+
+if TYPE_CHECKING:
+    from core.settings import MethodName
+    from lab.paper.experiments import Plan
 
 app = group()
 USUAL = Scenario()
@@ -91,3 +97,93 @@ def _print_rates(scenario: Scenario, samples: int | None, seed: int, as_json: bo
     else:
         rows = [(label, *(texts[key] for texts in columns.values())) for key, label in wording.LABELS.items()]
         print_table(("", *columns), rows)
+
+
+@app.command()
+def paper(
+    source: Annotated[Path, typer.Argument(metavar="FOLDER", help="A folder of photos for each person.")],
+    method: Annotated[Literal["gabor", "sface", "both"], typer.Option()] = "both",
+    people: Annotated[int, typer.Option(min=2, max=1000, help="At most so many, drawn by the seed.")] = 40,
+    enrolled: Annotated[int, typer.Option(min=1, max=20, help="Photos enrolled for each person.")] = 2,
+    splits: Annotated[int, typer.Option(min=1, max=10_000)] = 100,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    plain: Annotated[bool, typer.Option("--plain", help="Run gabor as the paper's plain chain.")] = False,
+    quick: Annotated[bool, typer.Option("--quick", help="Leave out formats and resolution.")] = False,
+    tuned_on: Annotated[int, typer.Option(min=0, metavar="N", help="Also report all but the first N people.")] = 0,
+    published: Annotated[
+        str | None, typer.Option(metavar="SET", help="The paper's set to compare with, if not the folder's name.")
+    ] = None,
+    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write tables and charts.")] = None,
+    draw: Annotated[
+        Path | None, typer.Option(metavar="FILE.png", help="Draw gabor's steps for one photo, given as FOLDER.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Repeat the experiments of the paper behind gabor, with intervals. Needs no site."""
+    from lab.paper.experiments import Plan
+    from lab.paper.published import SETS, set_named_in
+    from lab.paper.splits import choose_people
+
+    _check_output(draw, ".png", "--draw")
+    _check_output(report, ".html", "--report")
+    if draw:
+        return _draw_steps(source, draw, plain)
+    if source.is_file():
+        raise typer.BadParameter("it is a file. For one photo's steps, add --draw FILE.png", param_hint="FOLDER")
+    if published and published.lower() not in SETS:
+        raise typer.BadParameter(f"it must be one of {', '.join(SETS)}", param_hint="--published")
+    chosen = choose_people(source, people, enrolled, seed)
+    if tuned_on >= len(chosen):
+        raise typer.BadParameter(f"it leaves none of the {len(chosen)} people", param_hint="--tuned-on")
+    data_set = published.lower() if published else set_named_in(source)
+    plan = Plan(chosen, enrolled, splits, seed, plain, quick, tuned_on, data_set)
+    _run_experiments(plan, ("gabor", "sface") if method == "both" else (method,), report, as_json)
+
+
+def _check_output(file: Path | None, suffix: str, option: str) -> None:
+    """Before the long work, not after it."""
+    if file and file.suffix.lower() != suffix:
+        raise typer.BadParameter(f"it must end in {suffix}", param_hint=option)
+    if file and not file.parent.is_dir():
+        raise typer.BadParameter(f"there is no folder at {file.parent}", param_hint=option)
+
+
+def _draw_steps(photo: Path, file: Path, plain: bool) -> None:
+    from core import CheckpointError
+    from core.faces.photos import PhotoError, read_photo
+    from lab.paper.describing import PLAIN_CHAIN, TUNED_CHAIN
+    from lab.paper.steps import draw_steps
+
+    if file.resolve() == photo.resolve():
+        raise typer.BadParameter("it would overwrite the photo", param_hint="--draw")
+    try:
+        draw_steps(read_photo(photo), PLAIN_CHAIN if plain else TUNED_CHAIN).save(file)
+    except PhotoError as error:
+        raise CheckpointError(f"{photo} cannot be drawn: {error}") from None
+    print(f"Wrote {file}")
+
+
+def _run_experiments(plan: "Plan", names: Sequence["MethodName"], report: Path | None, as_json: bool) -> None:
+    import msgspec
+
+    from checkpoint.terminal import note, print_json, print_table, track
+    from core.faces.methods import load_method
+    from core.settings import Faces
+    from lab.paper import tables
+    from lab.paper.experiments import run
+    from lab.paper.report import render
+
+    methods = [load_method(Faces(method=name)) for name in names]  # missing models stop it before the long work
+    note_once = cache(note)  # each method meets the same unreadable files
+    results = [result for method in methods for result in run(plan, method, track, note_once)]
+    if as_json:
+        for result in results:
+            print_json(msgspec.to_builtins(result))
+    else:
+        print(*tables.overview(plan, results), tables.CHART_KEY, sep="\n")
+        for title, own in tables.by_experiment(results).items():
+            print(f"\n{title}")
+            print_table(*tables.table(own, plan, charted=True))
+    if report:
+        report.write_text(render(plan, results), encoding="utf-8")
+        note(f"Wrote {report}")

@@ -87,7 +87,7 @@ class Gabor:
     def __init__(self, recipe: Recipe = TUNED) -> None:
         self.recipe = recipe
         # Responses are merged by summing their real parts, which is one filter: the sum of the wavelets.
-        self._kernel = np.sum(bank(recipe.frequencies), axis=0) if recipe.frequencies else None
+        self._kernel = np.sum(bank(recipe.frequencies), axis=0)
         width, height = recipe.size
         if recipe.mirrored:  # the right half of the sum repeats the left, so stop at the middle block
             width = (width // recipe.cell // 2 + 1) * recipe.cell
@@ -104,17 +104,20 @@ class Gabor:
             counts = np.sum([self.pattern_counts(view) for view in views], axis=0)
             parts.append(PATTERN_WEIGHT * standardised(np.sqrt(counts)))
         if self.recipe.gradients:
-            parts.append(standardised(np.sum([self._gradients(view) for view in views], axis=0)))
+            parts.append(standardised(np.sum([self.gradients(view) for view in views], axis=0)))
         return np.concatenate(parts)
 
     def cut(self, aligned: Pixels) -> Pixels:
         return resize(crop(grey(aligned), self.recipe.face), self.recipe.size)
 
+    def respond(self, face: Pixels) -> Floats:
+        return cv2.filter2D(face, cv2.CV_32F, self._kernel)
+
     def merge(self, face: Pixels) -> Pixels:
         """The responses of all the wavelets as one 8-bit image."""
-        if self._kernel is None:
+        if not self.recipe.frequencies:
             return face
-        merged = cv2.filter2D(face, cv2.CV_32F, self._kernel)
+        merged = self.respond(face)
         if self.recipe.squashed:
             merged = np.tanh(merged / (SQUASH_SIGMAS * merged.std() + 1e-3))
         else:
@@ -129,5 +132,5 @@ class Gabor:
         codes = local_patterns(self.projections(merged))
         return np.array([np.bincount(strip, minlength=2**NEIGHBOURS) for strip in codes])
 
-    def _gradients(self, merged: Pixels) -> Floats:
+    def gradients(self, merged: Pixels) -> Floats:
         return np.asarray(self._hog.compute(merged[:, : self._hog.winSize[0]]))

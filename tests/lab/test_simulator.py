@@ -4,7 +4,9 @@ from dataclasses import asdict, replace
 import numpy as np
 import pytest
 from scipy.stats import binom, norm
+from typer.testing import CliRunner
 
+from checkpoint.cli import app
 from lab.simulator import monte_carlo
 from lab.simulator.model import gaussian_crowd, rates
 from lab.simulator.scenario import Scenario
@@ -68,21 +70,26 @@ def test_the_command_passes_on_every_option():
 
 
 def test_the_command_prints_a_table():
-    lines = checkpoint("simulate", "--no-review").stdout.splitlines()
+    lines = CliRunner().invoke(app, ["simulate", "--no-review"]).stdout.splitlines()
     assert [line.split()[-1] for line in lines] == ["formula", "63.6%", "0.0102%", "1.01%", "88.5%", "50.7"]
 
 
 @pytest.mark.parametrize(
-    ("options", "status", "cause"),
+    ("options", "cause"),
     [
-        (["--threshold", "86"], 2, "--threshold: it must be from -1 to 2, not 86"),
-        (["--prevalence", "nan"], 2, "--prevalence: it must be from 0 to 1"),
-        (["--impostor-sd", "0"], 2, "--impostor-sd"),
-        (["--list-size", "0"], 2, "--list-size"),
-        (["--scores", "a.json"], 2, "needs --serve"),
-        (["--serve", "--json"], 2, "cannot be used with"),
-        (["--serve", "--scores", __file__], 1, "does not hold scores"),
+        (["--threshold", "86"], "--threshold: it must be from -1 to 2, not 86"),
+        (["--prevalence", "nan"], "--prevalence: it must be from 0 to 1"),
+        (["--impostor-sd", "0"], "--impostor-sd"),
+        (["--list-size", "0"], "--list-size"),
+        (["--scores", "a.json"], "needs --serve"),
+        (["--serve", "--json"], "cannot be used with"),
     ],
 )
-def test_bad_options_are_refused_with_the_cause(options, status, cause):
-    assert cause in checkpoint("simulate", *options, status=status).stderr
+def test_bad_options_are_refused_with_the_cause(options, cause):
+    result = CliRunner().invoke(app, ["simulate", *options])
+    assert result.exit_code == 2
+    assert cause in result.stderr
+
+
+def test_a_file_without_scores_is_refused_before_serving():
+    assert "does not hold scores" in checkpoint("simulate", "--serve", "--scores", __file__, status=1).stderr

@@ -1,6 +1,6 @@
 // People walking through a checkpoint. Their fates are dice rolled against the server's chances.
 
-export const HALL = { width: 1000, height: 300, gate: 380, desk: 640, stop: 880, sideLane: 52, top: 118, bottom: 284 };
+export const HALL = { width: 1000, height: 300, gate: 380, desk: 640, stop: 880, sideLane: 66, top: 118, bottom: 284 };
 const SPEED = 105;
 const SIDESTEP = 2.4; // how briskly someone changes lane
 const HELD_S = 2.5;
@@ -61,7 +61,7 @@ export class Crowd {
     if (flagged) {
       person.outcome = listed ? "true_match" : "false_match";
       person.route = "review";
-      person.sideLane = HALL.sideLane + between(-2, 26);
+      person.sideLane = HALL.sideLane + between(0, 20);
       person.stopAt = HALL.stop + between(-55, 55);
       this.tally.flagged++;
     } else {

@@ -51,6 +51,7 @@ export class Curves {
     const stepped = (values) => values.map((value, n) => `${x(edges[n])},${y(value)} ${x(edges[n + 1])},${y(value)}`).join(" ");
 
     const parts = [element("clipPath", { id: "flagged" }, element("rect", { x: x(threshold), width, height }))];
+    parts.push(element("line", { class: "grid", x1: x(low), x2: x(high), y1: floor, y2: floor }));
     const tenths = Math.ceil((10 * (high - low) * 44) / width);
     for (let tick = Math.ceil((10 * low) / tenths) * tenths; tick <= 10 * high + 1e-6; tick += tenths) {
       const at = x(tick / 10);
@@ -66,7 +67,6 @@ export class Curves {
     }
     this.#svg.replaceChildren(
       ...parts,
-      element("line", { class: "grid", x1: x(low), x2: x(high), y1: floor, y2: floor, "stroke-width": 3 }),
       element(
         "g",
         { class: "threshold", transform: `translate(${x(threshold)})` },

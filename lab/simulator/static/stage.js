@@ -138,7 +138,7 @@ export class Stage {
     label("Stopped", HALL.stop, 21);
     label("Checkpoint", HALL.gate, HALL.top - 22);
     for (const [group, text, y] of [["group_a", "Group A", 40], ["group_b", "Group B", 66]]) {
-      label(text, 262, y);
+      label(text, 268, y);
       pen.save();
       pen.translate(222, y + 3);
       this.#drawPerson(pen, group, "waiting");
