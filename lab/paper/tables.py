@@ -20,7 +20,7 @@ def overview(plan: Plan, results: Sequence[Result]) -> list[str]:
         f'(up to {more_than(plan.enrolled)} in "-more").',
         *(["Here gabor is the paper's plain chain."] if plan.plain else []),
         "Figures are the % of probes named rightly, with 95% intervals from resampling people.",
-        '"One split" is where 95% of single splits fall; a published figure is one split of 40 probes at most.',
+        '"One split" is where 95% of single splits fall; a published figure is one split of 40 probes.',
     ]
 
 
@@ -56,7 +56,7 @@ def _change(change: Estimate | None) -> str:
         return ""
     if change.low == change.high == 0:
         return "none"
-    return f"{100 * change.value:+.1f} ({100 * change.low:+.1f} to {100 * change.high:+.1f})"
+    return f"{100 * change.value:+z.1f} ({100 * change.low:+z.1f} to {100 * change.high:+z.1f})"
 
 
 def _span(ends: tuple[float, float] | None) -> str:

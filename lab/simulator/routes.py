@@ -12,7 +12,7 @@ from lab.simulator.measured import on_offer
 from lab.simulator.scenario import LIMITS
 from lab.simulator.view import view
 from lab.simulator.wording import LABELS
-from review.console.context import templates
+from review.console.rendering import templates
 
 PREFIX = "/simulator"
 OWN, CONSOLE = Path(__file__).parent, Path(review.console.__file__).parent

@@ -78,7 +78,6 @@ def drag(page, start, end):
 
 
 def middle(locator):
-    locator.scroll_into_view_if_needed()
     box = locator.bounding_box()
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
@@ -190,13 +189,15 @@ def test_the_threshold_line_and_the_crowd_can_be_dragged(url, new_page):
     page = new_page(reduced_motion="reduce")
     page.goto(url)
     expect_readouts(page, Scenario())
-    x, y = middle(page.locator("#curves .threshold rect"))
-    drag(page, (x, y), (middle(page.locator("#curves").get_by_text("0.7", exact=True))[0], y))
+    curves = page.locator("#curves")
+    curves.scroll_into_view_if_needed()
+    drag(page, middle(curves.locator(".threshold rect")), middle(curves.get_by_text("0.7", exact=True)))
     expect(page.locator("[data-value=threshold]")).to_have_text(re.compile(r"0\.(699|700|701)"))
 
     def picture():
         return page.evaluate("new Promise(done => requestAnimationFrame(() => done(crowd.toDataURL())))")
 
+    page.locator("#crowd").scroll_into_view_if_needed()
     fitted, (x, y) = picture(), middle(page.locator("#crowd"))
     drag(page, (x, y), (x + 80, y + 20))
     until(lambda: picture() != fitted)
