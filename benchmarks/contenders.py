@@ -21,12 +21,14 @@ from core.faces.methods import load_method
 from core.faces.photos import read_photo
 from core.faces.picture import Still
 from core.faces.shots import Shot, central_face, take_shot
+from core.records.audit import by_itself
 from core.records.database import Database
+from core.records.entries import Details
 from core.records.status import passage_counts, read_status
-from core.records.tables import Entry, Flag, Outcome
+from core.records.tables import Entry, Flag, Outcome, Visit
 from core.settings import Site
 from lab.scenes.script import Script, Tally, tally
-from matcher.enrolment import Enrolment
+from matcher.enrolment import Enrolment, Terms
 from matcher.portraits import portrait_of
 
 WARM_UP_S = 6
@@ -65,7 +67,13 @@ def product(video: Path) -> Measured:
         if status is None or status.cameras["scene"].skipping or status.backlog_s > 1 or counts[Outcome.SHED]:
             raise SystemExit("The product did not keep up, so its CPU time would flatter it. Is the machine quiet?")
         with database.read() as session:
-            seen = select(Entry.name, Flag.seen_at).join(Flag.entry).where(Flag.seen_at.between(start, start + length))
+            seen = (
+                select(Entry.name, Flag.seen_at)
+                .select_from(Flag)
+                .join(Flag.visit)
+                .join(Visit.entry)
+                .where(Flag.seen_at.between(start, start + length))
+            )
             flags = [(name, (seen_at - began_at) % length) for name, seen_at in session.execute(seen)]
     return Measured(cores, tally(script.walks, flags))
 
@@ -95,7 +103,8 @@ def enrol(script: Script, site: Site, database: Database) -> None:
     for name, photo in script.watchlist.items():
         still = Still(read_photo(Path(photo)))
         if (face := central_face(still, method)) and isinstance(shot := take_shot(still, face, method), Shot):
-            enrolment.enrol(name, "Benchmark", [portrait_of(shot, photo, method)], time.time(), anyway=True)
+            portraits = [portrait_of(shot, photo, method)]
+            enrolment.enrol(Details(name, "Benchmark"), portraits, by_itself(time.time()), Terms(anyway=True))
 
 
 @contextmanager

@@ -23,6 +23,8 @@ class Passage:
         self.id = secrets.token_hex(12)
         self.wanted = 0.0
         """The least quality worth sending. The matcher's receipts revise it."""
+        self.flaw: Flaw | None = None
+        """Why the latest try gave no shot."""
         self._camera, self._method = camera, method
         self._sent: deque[int] = deque(maxlen=KEPT_SHOTS)
         self._sent_at = self._next_try = -math.inf
@@ -52,6 +54,7 @@ class Passage:
             return self._message(shot, at)
         if isinstance(shot, Flaw):
             self._flaws[shot] += 1
+            self.flaw = shot
         if shot is not Flaw.SMALL:  # the usual start of a passage, and nearly free to find out
             self._fruitless += 1
             if self._sent or self._fruitless > QUICK_TRIES:

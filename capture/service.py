@@ -13,17 +13,19 @@ from prometheus_client import Counter, Gauge
 
 from capture.courier import Courier
 from capture.feed import Arrived, Connected, Feed, FeedEvent, Finished, Lost
-from capture.frames import Sampler
+from capture.frames import Frame, Sampler
+from capture.preview import preview
 from capture.watcher import Report, Watcher
 from core.faces.methods import load_method
 from core.settings import Site
-from core.wire.messages import CameraHealth, CameraState, Receipt, ShotMessage
+from core.wire.messages import LEASE_S, CameraHealth, CameraState, Receipt, ShotMessage, Wanted
 from core.wire.sockets import Link, connect
 
 # Behind by the first, frames are decoded but not looked at; by the second, not even decoded.
 LATE_S, HOPELESS_S = 0.6, 2.0
 STALLED_S = 10.0
 FAREWELL_S = 2.0
+PREVIEW_GAP_S = 0.3
 
 log = logging.getLogger(__name__)
 UP = Gauge("checkpoint_camera_up", "1 while the camera gives a live, uncovered picture", ["camera"])
@@ -60,6 +62,7 @@ class CameraLoop:
         self._connected_at: float | None = None
         self._looked_at = self._skipped_at = self._reported_at = -STALLED_S
         self._shed = 0
+        self._wanted, self._wanted_at, self._previewed_at = Wanted(), 0.0, 0.0
         for counter in (LOOKS, SKIPPED, DAMAGED, SHOTS, SHED):
             counter.labels(name)
 
@@ -106,14 +109,24 @@ class CameraLoop:
             if late_s > LATE_S:
                 self._skip()
                 continue
-            reports = self._watcher.look(frame)
-            seen_at = time.time() - (time.monotonic() - arrived.at)
-            self._send(replace(each, at=seen_at) if isinstance(each, ShotMessage) else each for each in reports)
+            if self._wanted.paused:
+                self._watcher.motion.moved(frame.luma, frame.at)  # so that a blind camera still shows
+            else:
+                self._look(frame, seen_at=time.time() - late_s)
             self._looked_at = time.monotonic()
             self._become(self._watcher.motion.state)
-            LOOKS.labels(self._name).inc()
         if self._sampler.damaged > damaged:
             DAMAGED.labels(self._name).inc()
+
+    def _look(self, frame: Frame, seen_at: float) -> None:
+        reports = self._watcher.look(frame)
+        self._send(replace(each, at=seen_at) if isinstance(each, ShotMessage) else each for each in reports)
+        LOOKS.labels(self._name).inc()
+        now = time.monotonic()
+        if self._wanted.previews and now - self._wanted_at < LEASE_S and now - self._previewed_at >= PREVIEW_GAP_S:
+            self._previewed_at = now
+            for unblurred in {False, self._wanted.unblurred}:
+                self._link.send(preview(self._name, frame, self._watcher.faces(frame.at), unblurred))
 
     def _skip(self) -> None:
         self._skipped_at = time.monotonic()
@@ -127,11 +140,14 @@ class CameraLoop:
                 SHOTS.labels(self._name).inc()
 
     def _exchange(self, wait_s: float = 0) -> None:
-        if self._courier:
-            for _, receipt in self._link.receive(wait_s):
-                if isinstance(receipt, Receipt):
-                    self._courier.take(receipt)
-                    self._watcher.take(receipt)
+        for _, message in self._link.receive(wait_s):
+            if isinstance(message, Receipt):
+                self._courier.take(message)
+                self._watcher.take(message)
+            elif isinstance(message, Wanted):
+                self._wanted, self._wanted_at = message, time.monotonic()
+                if message.paused:
+                    self._send(self._watcher.finish())
         if (now := time.monotonic()) - self._reported_at >= 1:
             self._reported_at = now
             self._report(now)

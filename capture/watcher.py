@@ -1,13 +1,14 @@
 """All that capture does with one camera's frames. It knows no socket or clock, so `scan` runs it too."""
 
 import math
+from dataclasses import replace
 
 from capture.frames import Frame
 from capture.motion import Motion
 from capture.passages import Passage
 from capture.tracking import Sighting, Track, Tracker
 from core.faces.methods import Method
-from core.faces.picture import reduced
+from core.faces.picture import Face, reduced
 from core.faces.shots import search_scale
 from core.wire.messages import End, Receipt, ShotMessage
 
@@ -36,6 +37,13 @@ class Watcher:
             self._search(frame)
             reports += self._shoot(frame)
         return reports
+
+    def faces(self, at: float) -> list[tuple[Passage, Face]]:
+        """Everyone in view, with those who were just lost where they should be by now."""
+        return [
+            (passage, replace(track.face, centre=track.expected(at) if track.missing_since else track.face.centre))
+            for track, passage in self._passages.items()
+        ]
 
     def take(self, receipt: Receipt) -> None:
         for passage in self._passages.values():

@@ -6,10 +6,13 @@ from pathlib import Path
 
 import msgspec
 from sqlalchemy import delete
+from sqlalchemy.orm import Session
 
 from checkpoint import terminal
+from checkpoint.commands.options import operator
 from core import CheckpointError
 from core.faces.methods import load_method
+from core.records import audit
 from core.records.database import Database
 from core.records.tables import Calibration
 from core.settings import Site
@@ -31,6 +34,7 @@ class Calibrator:
         with self._database.write() as session:
             if calibration.current_shadow(session) is None:
                 session.add(calibration.start_calibration(self._fingerprint, time.time()))
+                audit.record(session, operator(), "threshold.shadow_started")
         needed = calibration.people_needed(self._settings.matcher.budget)
         print(
             f"Shadow mode is on, and nobody is flagged. Once {needed:,} people have passed, run `checkpoint calibrate`."
@@ -40,6 +44,9 @@ class Calibrator:
         with self._database.write() as session:
             collecting = Calibration.finished_at.is_(None)
             session.execute(delete(Calibration).where(collecting if shadow else ~collecting))
+            audit.record(
+                session, operator(), "threshold.shadow_stopped" if shadow else "threshold.calibration_forgotten"
+            )
         print(f"{'Shadow mode is off' if shadow else 'The site has no calibration'}. In force: {self._in_force()}.")
 
     def from_files(self, paths: Sequence[Path], as_json: bool) -> bool:
@@ -53,7 +60,7 @@ class Calibrator:
         evidence = weigh(own, self._method.model, self._settings.matcher.budget)
         if not evidence.more_needed:
             with self._database.write() as session:
-                calibration.adopt(session, own, time.time())
+                self._adopt(session, own, evidence)
         return self._tell(evidence, as_json) and not strangers.unreadable
 
     def from_shadow(self, as_json: bool) -> bool:
@@ -65,8 +72,12 @@ class Calibrator:
                 raise CheckpointError("Shadow mode runs with other settings than this command. Use the same ones")
             evidence = weigh(own, self._method.model, self._settings.matcher.budget)
             if not evidence.more_needed:
-                calibration.adopt(session, own, time.time())
+                self._adopt(session, own, evidence)
         return self._tell(evidence, as_json)
+
+    def _adopt(self, session: Session, own: Calibration, evidence: Evidence) -> None:
+        calibration.adopt(session, own, time.time())
+        audit.record(session, operator(), "threshold.calibrated", strangers=evidence.strangers)
 
     def _need_entries(self) -> None:
         if not self._watchlist.index.photos:

@@ -8,7 +8,9 @@ import msgspec
 from sqlalchemy import select
 
 from checkpoint import terminal
+from checkpoint.commands.options import operator
 from core import CheckpointError
+from core.records import audit
 from core.records.database import Database
 from core.records.tables import Entry
 from core.settings import SETTINGS_FILE, Settings, Site, parse_settings
@@ -53,7 +55,8 @@ def run_evaluation(request: Request, plan: Plan, folder: Path) -> bool:
     if site and request.against_site:
         database = Database(site.database)
         watchlist = Watchlist(database, corpus.method, keep=False, progress=terminal.describing)
-        with database.read() as session:
+        with database.write() as session:
+            audit.record(session, operator(), "scan.evaluation", passages=len(subjects.passages))
             names = dict(session.execute(select(Entry.id, Entry.name)).all())
             threshold = watchlist.threshold(session, settings, time.time())
         evaluation = evaluator.against_site(watchlist.index, names, threshold)

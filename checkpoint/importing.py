@@ -1,31 +1,36 @@
 """An import as the terminal shows it."""
 
-import time
 from collections import Counter
 from collections.abc import Sequence
 
-from checkpoint.terminal import counted, note, track
+from checkpoint.terminal import counted, note, printable, track
+from core.records.audit import Actor
 from core.settings import Faces
-from matcher.enrolment import Enrolment
+from matcher.enrolment import Enrolment, Terms
 from matcher.imports import import_people
 from matcher.roster import Person
 
 
-def import_and_tell(people: Sequence[Person], enrolment: Enrolment, faces: Faces, reason: str, anyway: bool) -> bool:
+def import_and_tell(people: Sequence[Person], enrolment: Enrolment, faces: Faces, actor: Actor, terms: Terms) -> bool:
     """Returns whether nothing was refused. What was done is told after Ctrl-C too."""
-    counts: Counter[str] = Counter()
+    kinds, photos, refusals = Counter[str](), 0, list[str]()
     try:
-        for result in track(
-            import_people(people, enrolment, faces, reason, time.time(), anyway), "Importing", len(people)
-        ):
-            for refusal in result.refusals:
-                note(f"Refused {refusal}.")
-            counts["refused"] += len(result.refusals)
-            if result.enrolled:
-                counts.update(entries=int(result.enrolled.is_new), photos=result.enrolled.photos_added)
-            elif result.entry_id:
-                counts["known"] += 1
+        for result in track(import_people(people, enrolment, faces, actor, terms), "Importing", len(people)):
+            for what, why in result.refusals:
+                note(f"Refused {what}: {why}.")
+                refusals.append(why)
+            if result.changes or (terms.rehearsal and result.kind != "unchanged"):
+                print(
+                    printable(f"{result.kind}: {result.person.name}{f' ({result.changes})' if result.changes else ''}")
+                )
+            kinds[result.kind] += 1
+            photos += result.enrolled.photos_added if result.enrolled else 0
     finally:
-        added = f"{counted(counts['entries'], 'new entry', 'new entries')} and {counted(counts['photos'], 'photo')}"
-        print(f"Enrolled {added}; {counts['known']:,} already listed; {counts['refused']:,} refused.")
-    return not counts["refused"]
+        counts = ", ".join(
+            f"{kinds[kind]:,} {kind}" for kind in ("new", "changed", "unchanged", "not watched", "refused")
+        )
+        title = "A preview, with nothing stored" if terms.rehearsal else "Imported"
+        print(f"{title}: {counts}; {counted(photos, 'photo')} added.")
+    if any("listed already" in why for why in refusals):
+        note("If those who seem to be listed already are other people, use --anyway.")
+    return not refusals

@@ -10,9 +10,10 @@ import tomli_w
 from capture import CameraError, sources
 from core import CheckpointError
 from core.records.database import Database
+from core.records.seals import Seals
 from core.settings import SETTINGS_FILE, Camera, Site, parse_settings
 from core.wire.sockets import create_keys
-from review.webhook import create_secret
+from review.delivery.webhook import create_secret
 
 GUIDE = """\
 # A Checkpoint site. CHECKPOINT_<SECTION>__<KEY> overrides any setting; docs/settings.md lists them all.
@@ -61,6 +62,7 @@ def create_site(folder: Path, values: dict[str, Any]) -> Site:
     parts.keys.mkdir(mode=0o700, parents=True, exist_ok=True)
     create_keys(parts.keys)
     create_secret(parts.keys)
+    Seals(parts.keys).create()
     Database(parts.database, create=True).close()
     if not settings_file.exists():
         settings_file.write_text(GUIDE + tomli_w.dumps(values), encoding="utf-8")

@@ -11,3 +11,7 @@ os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 
 class CheckpointError(Exception):
     """Something that the user can put right. The message is one line with the cause and the fix."""
+
+
+class NotFoundError(CheckpointError):
+    """What was asked for does not exist."""

@@ -65,6 +65,10 @@ class Review(Section):
     host: str = "127.0.0.1"
     port: Port = 8470
     verdicts: int = Field(2, ge=1, le=5)
+    expire_after_s: float = Field(900, ge=1, le=86400)
+    visit_gap_s: float = Field(1800, ge=0, le=86400)
+    public_url: HttpUrl | None = None
+    notify: list[SecretStr] = []
 
     @property
     def local_address(self) -> tuple[str, int]:
@@ -73,13 +77,34 @@ class Review(Section):
 
     @property
     def url(self) -> str:
+        if self.public_url:
+            return str(self.public_url).rstrip("/")
         host, port = self.local_address
         return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+class Mqtt(Section):
+    host: str | None = None
+    port: Port = 1883
+    topic: str = Field("checkpoint/actions", pattern=r"^[^+#]+$")
+    tls: bool = False
+    username: str | None = None
+    password: SecretStr | None = None
+
+
 class Actions(Section):
     webhook: HttpUrl | None = Field(None, repr=False)
+    mqtt: Mqtt = Mqtt()
     stale_after_s: float = Field(600, ge=1)
+
+    @property
+    def channels(self) -> list[str]:
+        return [name for name, is_set in (("webhook", self.webhook), ("mqtt", self.mqtt.host)) if is_set]
+
+
+class Retention(Section):
+    unconfirmed_hours: float = Field(24, ge=0)
+    confirmed_days: float = Field(31, ge=0)
 
 
 class Metrics(Section):
@@ -97,7 +122,13 @@ class Settings(BaseSettings):
     matcher: Matcher = Matcher()
     review: Review = Review()
     actions: Actions = Actions()
+    retention: Retention = Retention()
     metrics: Metrics = Metrics()
+
+    def public(self) -> dict[str, Any]:
+        """By dotted name, without what may hold a password: addresses of cameras and services."""
+        hidden = {"cameras": {"__all__": {"source"}}, "actions": {"webhook"}}
+        return _flattened(self.model_dump(mode="json", exclude=hidden)) | {"actions.channels": self.actions.channels}  # type: ignore[arg-type]
 
     @classmethod
     def settings_customise_sources(
@@ -157,6 +188,13 @@ def parse_settings(values: dict[str, Any]) -> Settings:
         ) from None
     except SettingsError as error:
         raise CheckpointError(f"{error}. Name a variable CHECKPOINT_<SECTION>__<KEY>") from None
+
+
+def _flattened(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        flat |= _flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat
 
 
 def _explain(location: tuple[int | str, ...], kind: str, message: str) -> str:

@@ -15,11 +15,11 @@ from core.records.tables import Calibration
 from core.settings import Settings
 from lab.corpus import Track
 from lab.samples import still_trails, video_trails
-from lab.statistics import exact_interval
 from matcher import calibration
 from matcher.table import table_for
 from matcher.threshold import calibration_rate
 from matcher.watchlist import Watchlist
+from review.intervals import exact_interval
 
 VIDEO_SUFFIXES = {".mp4", ".m4v", ".mkv", ".mov", ".avi", ".webm", ".ts", ".mpg", ".flv", ".wmv", ".h264", ".gif"}
 

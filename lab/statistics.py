@@ -2,7 +2,6 @@
 
 import msgspec
 import numpy as np
-from scipy.special import betaincinv
 
 from core.faces.picture import Floats
 
@@ -56,10 +55,3 @@ def ratio_of(above: float, below: float, resampled_above: Floats, resampled_belo
     ratios = np.divide(resampled_above, resampled_below, np.full(RESAMPLES, np.inf), where=resampled_below > 0)
     low, high = np.quantile(ratios, [0.025, 0.975], method="nearest").tolist()
     return Ratio(above / below, min(low, above / below), high if np.isfinite(high) else None)
-
-
-def exact_interval(events: int, trials: int) -> tuple[float, float]:
-    """Clopper and Pearson's, for trials that are each a different person."""
-    low = betaincinv(events, trials - events + 1, 0.025) if events else 0
-    high = betaincinv(events + 1, trials - events, 0.975) if events < trials else 1
-    return float(low), float(high)

@@ -23,7 +23,7 @@ from lab.samples import Sample
 from lab.scenes.crowd import film_crowd
 from lab.split import half, merge_aliases
 from matcher.roster import read_roster
-from matcher.table import TABLES, Row, Table, rarity
+from matcher.table import TABLES, Row, rarity
 
 SIZES = (1, 2, 3, 5, 10, 20, 50, 100, 300, 1000)
 WALKERS = 1500
@@ -70,6 +70,7 @@ def main() -> None:
     parser.add_argument("people", type=Path, help="a large set with a folder for each person, such as LFW")
     parser.add_argument("others", type=Path, nargs="*", help="sets from other sources")
     parser.add_argument("--aliases", type=Path, help="people whom the large set files under two names")
+    parser.add_argument("--aim", type=float, default=0.9, help="the share of the budget that thresholds aim at")
     parser.add_argument("--most", type=int, default=sys.maxsize, help="use no more people of each other set")
     parser.add_argument("--keep", type=Path, default=user_cache_path("checkpoint"), help="where the scene is kept")
     arguments = parser.parse_args()
@@ -86,10 +87,10 @@ def main() -> None:
         samples = corpus.photos(random.Random(0).sample(theirs, min(len(theirs), arguments.most)))
         others.append(Source(_name(folder), samples, samples, spread))
 
-    table = Table([source.description for source in (walking, *others)], list(measure(walking, others)))
-    rows = b",\n".join(map(msgspec.json.encode, table.rows))
+    measured_on = msgspec.json.encode([source.description for source in (walking, *others)])
+    rows = b",\n".join(map(msgspec.json.encode, measure(walking, others)))  # one to a line, for readable diffs
     path = TABLES / f"{corpus.method.model}.json"
-    path.write_bytes(b'{"measured_on":%s,"rows":[\n%s\n]}\n' % (msgspec.json.encode(table.measured_on), rows))
+    path.write_bytes(b'{"measured_on":%s,"aim":%g,"rows":[\n%s\n]}\n' % (measured_on, arguments.aim, rows))
     print(f"Wrote {path}")
 
 

@@ -7,21 +7,22 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from core import CheckpointError
 from core.faces.methods import Method
+from core.records import audit
+from core.records.audit import Actor
 from core.records.database import Database
+from core.records.entries import Details, EntryError, add_entry, checked_text, edit_entry, get_entry
 from core.records.tables import Entry, Photo, PhotoDescriptor, WalkTest, WatchlistChange
 from matcher.portraits import Portrait
 from matcher.table import table_for
 from matcher.watchlist import Progress, Watchlist
 
-MAX_NAME, MAX_REASON = 200, 2000
 # The shares of different people who may be mistaken for a namesake's face, and for any listed face.
 NAMESAKE_RATE, DUPLICATE_RATE = 1e-3, 1e-4
 
 
-class EnrolmentError(CheckpointError):
-    """This person was not enrolled."""
+class ListedAlreadyError(EntryError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -29,17 +30,22 @@ class Enrolled:
     entry_id: int
     is_new: bool
     photos_added: int
+    changed: list[str]
+    watched: bool
     namesakes: int
 
 
-def check_text(what: str, text: str, limit: int) -> str:
-    if not text.strip():
-        raise EnrolmentError(f"The {what} is empty")
-    if len(text) > limit:
-        raise EnrolmentError(f"The {what} is longer than {limit} characters")
-    if any("\ud800" <= character <= "\udfff" for character in text):
-        raise EnrolmentError(f"The {what} is not valid text; rename the file or retype it")
-    return text.strip()
+@dataclass(frozen=True)
+class Terms:
+    anyway: bool = False
+    """Enrol a face that seems to be listed under another name."""
+    rehearsal: bool = False
+    """Find out what would happen, and store nothing."""
+    default_reason: str = ""
+    """For a new entry only, so that it never overwrites a reason."""
+
+
+PLAIN = Terms()
 
 
 class Enrolment:
@@ -47,82 +53,109 @@ class Enrolment:
         self, database: Database, method: Method, progress: Progress = iter, test: WalkTest | None = None
     ) -> None:
         """With a `test`, those enrolled are its volunteers."""
+        self._database, self._model, self._test = database, method.model, test
         self._test_id = test.id if test else None
-        self._expires_at = test.ends_at if test else None
-        self._database, self._model = database, method.model
-        self._watchlist = Watchlist(database, method, keep=True, progress=progress)
+        self._watchlist = Watchlist(database, method, keep=True, progress=progress, watched_only=False)
 
     def enrol(
         self,
-        name: str,
-        reason: str,
+        details: Details,
         portraits: Sequence[Portrait],
-        now: float,
-        *,
-        entry_id: int | None = None,
-        anyway: bool = False,
+        actor: Actor,
+        terms: Terms = PLAIN,
+        known_id: int | None = None,
+        refusal: str | None = None,
     ) -> Enrolled:
-        """The photos join `entry_id` or an entry with this name and face; failing that, they make a new one.
+        """The photos join the entry with this id, or with this name and face; failing that, they make a new one.
 
-        A face that is listed under another name is refused, unless `anyway` is set.
+        With no portraits, a new entry is kept in sight as not watched, with the `refusal` of its photos.
         """
-        name, reason = check_text("name", name, MAX_NAME), check_text("reason", reason, MAX_REASON)
+        name = checked_text("name", details.name)
+        self._watchlist.refresh()
+        with self._database.write(commit=not terms.rehearsal) as session:
+            namesakes = session.scalars(
+                select(Entry).where(Entry.name == name, Entry.walk_test_id == self._test_id)
+            ).all()
+            entry = self._existing(session, details, namesakes, portraits, known_id)
+            if not terms.anyway and (entry is None or entry.refusal is not None):
+                self._refuse_listed_face(session, portraits)
+            is_new, changed = entry is None, []
+            if entry is None:
+                entry = self._add(session, details._replace(reason=details.reason or terms.default_reason), actor)
+            elif not self._test:
+                changed = edit_entry(session, entry, actor, **{k: v for k, v in details._asdict().items() if v})
+            added = self._add_photos(session, entry, portraits, actor)
+            if not added and (is_new or entry.refusal is not None):
+                entry.refusal = refusal or "there is no photo"
+            return Enrolled(entry.id, is_new, added, changed, entry.refusal is None, len(set(namesakes) - {entry}))
+
+    def add_photos(self, entry_id: int, portraits: Sequence[Portrait], actor: Actor, terms: Terms = PLAIN) -> int:
         self._watchlist.refresh()
         with self._database.write() as session:
-            namesakes = list(
-                session.scalars(select(Entry.id).where(Entry.name == name, Entry.walk_test_id == self._test_id))
-            )
-            if entry_id not in namesakes:
-                entry_id = self._same_person(namesakes, portraits)
-            if is_new := entry_id is None:
-                if not anyway:
-                    self._refuse_listed_face(session, portraits)
-                entry = Entry(
-                    name=name, reason=reason, added_at=now, expires_at=self._expires_at, walk_test_id=self._test_id
-                )
-                if self._test_id is not None:
-                    session.get_one(WalkTest, self._test_id).volunteers += 1
-                session.add(entry)
-                session.flush()
-                entry_id = entry.id
-            assert entry_id is not None
-            added = self._add_photos(session, entry_id, portraits)
-        return Enrolled(entry_id, is_new, added, len(namesakes) - (not is_new))
+            if not terms.anyway:
+                self._refuse_listed_face(session, portraits, other_than=entry_id)
+            return self._add_photos(session, get_entry(session, entry_id), portraits, actor)
 
     def known_photos(self) -> dict[tuple[str, str], int]:
-        """Entry ids by name and the digest of a photo."""
-        query = select(Entry.name, Photo.digest, Entry.id).join(Photo).where(Entry.walk_test_id == self._test_id)
+        """Entry ids by the digest of a photo with the entry's name, and with its external id."""
+        query = select(Entry.id, Photo.digest, Entry.name, Entry.external_id).join(Photo)
         with self._database.read() as session:
-            return {(name, digest): entry_id for name, digest, entry_id in session.execute(query)}
+            rows = session.execute(query.where(Entry.walk_test_id == self._test_id))
+            return {(digest, key): entry_id for entry_id, digest, *keys in rows for key in keys if key}
 
-    def _same_person(self, namesakes: list[int], portraits: Sequence[Portrait]) -> int | None:
-        if not namesakes:
-            return None
-        matches = [self._watchlist.index.search(each.vector, among=namesakes) for each in portraits]
+    def _existing(
+        self,
+        session: Session,
+        details: Details,
+        namesakes: Sequence[Entry],
+        portraits: Sequence[Portrait],
+        known_id: int | None,
+    ) -> Entry | None:
+        if details.external_id and not self._test:
+            if entry := session.scalar(select(Entry).where(Entry.external_id == details.external_id)):
+                return entry
+            namesakes = [each for each in namesakes if each.external_id is None]  # another id is another person
+        by_id = {each.id: each for each in namesakes}
+        if known_id in by_id:
+            return by_id[known_id]
+        matches = [self._watchlist.index.search(each.vector, among=by_id) for each in portraits] if by_id else []
         best = max(filter(None, matches), key=lambda match: match.score, default=None)
-        alike = table_for(self._model).score(NAMESAKE_RATE, self._watchlist.entries, len(namesakes))
-        return best.entry_id if best and best.score > alike else None
+        if best and best.score > table_for(self._model).score(NAMESAKE_RATE, self._watchlist.entries, len(by_id)):
+            return by_id[best.entry_id]
+        if waiting := next((each for each in namesakes if each.refusal is not None), None):
+            return waiting
+        if namesakes and not portraits and not details.external_id:
+            raise EntryError(f"With no usable photo, there is no telling whether this is entry {namesakes[0].id} again")
+        return None
 
-    def _refuse_listed_face(self, session: Session, portraits: Sequence[Portrait]) -> None:
+    def _add(self, session: Session, details: Details, actor: Actor) -> Entry:
+        if self._test is None:
+            return add_entry(session, details, actor)
+        volunteer = Details(details.name, details.reason, expires_at=self._test.ends_at)
+        return add_entry(session, volunteer, actor, walk_test_id=self._test.id)
+
+    def _refuse_listed_face(
+        self, session: Session, portraits: Sequence[Portrait], other_than: int | None = None
+    ) -> None:
         index = self._watchlist.index
         alike = table_for(self._model).score(DUPLICATE_RATE, self._watchlist.entries, index.photos * len(portraits))
-        for portrait in portraits:
-            match = index.search(portrait.vector)
-            if match and match.score > alike and (entry := session.get(Entry, match.entry_id)):
-                raise EnrolmentError(
-                    f"This face seems to be listed already, as {entry.name!r} (entry {entry.id}). "
-                    "If it is someone else, use --anyway"
-                )
+        for match in filter(None, (index.search(portrait.vector) for portrait in portraits)):
+            if match.score > alike and match.entry_id != other_than and (entry := session.get(Entry, match.entry_id)):
+                raise ListedAlreadyError(f"This face seems to be listed already, as {entry.name!r} (entry {entry.id})")
 
-    def _add_photos(self, session: Session, entry_id: int, portraits: Sequence[Portrait]) -> int:
-        known = set(session.scalars(select(Photo.digest).where(Photo.entry_id == entry_id)))
+    def _add_photos(self, session: Session, entry: Entry, portraits: Sequence[Portrait], actor: Actor) -> int:
+        known = set(session.scalars(select(Photo.digest).where(Photo.entry_id == entry.id)))
         fresh = {each.digest: each for each in portraits if each.digest not in known}
+        if not fresh:
+            return 0
+        if self._test and not known:
+            session.get_one(WalkTest, self._test.id).volunteers += 1
         for portrait in fresh.values():
-            photo = Photo(entry_id=entry_id, digest=portrait.digest, jpeg=portrait.jpeg)
-            session.add(photo)
+            session.add(photo := Photo(entry_id=entry.id, digest=portrait.digest, jpeg=portrait.jpeg))
             session.flush()
             vector = np.asarray(portrait.vector, "<f4").tobytes()
             session.add(PhotoDescriptor(photo_id=photo.id, model=self._model, vector=vector))
-        if fresh:
-            session.add(WatchlistChange(entry_id=entry_id))
+        entry.refusal, entry.revised_at = None, actor.now
+        session.add(WatchlistChange(entry_id=entry.id))
+        audit.record(session, actor, "photos.enrolled", entry=entry.id, photos=len(fresh))
         return len(fresh)

@@ -24,12 +24,14 @@ class FusedFace:
 
     looks: list[Look]
     vector: Floats
+    last_at: float
 
     @property
     def quality(self) -> float:
         return self.looks[0].shot.quality
 
     def add(self, look: Look) -> None:
+        self.last_at = max(self.last_at, look.shot.at)
         self.looks = sorted([look, *self.looks], key=lambda each: -each.shot.quality)[:FUSED_SHOTS]
         self.vector = unit(np.sum([each.shot.quality * each.vector for each in self.looks], axis=0))
 
@@ -43,6 +45,6 @@ def fuse(faces: list[FusedFace], look: Look, same_face: float) -> FusedFace:
     if closest is not None and closest.vector @ look.vector >= same_face:
         closest.add(look)
         return closest
-    faces.append(FusedFace([look], look.vector))
+    faces.append(FusedFace([look], look.vector, look.shot.at))
     del faces[:-MAX_FACES]
     return faces[-1]

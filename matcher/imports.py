@@ -1,61 +1,77 @@
 """Enrolling many people. Each is stored as they are done, so an import can be stopped and run again."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from core.faces.methods import Method
 from core.faces.photos import PhotoError
 from core.faces.pool import on_all_cores
+from core.records.audit import Actor
+from core.records.entries import Details, EntryError
 from core.settings import Faces
-from matcher.enrolment import Enrolled, Enrolment, EnrolmentError
+from matcher.enrolment import Enrolled, Enrolment, Terms
 from matcher.portraits import Portrait, digest_of, read_portrait
 from matcher.roster import Person
+
+FIELD_WORDS = {"external_id": "id", "expires_at": "expiry"}
 
 
 @dataclass
 class Imported:
     person: Person
     portraits: list[Portrait] = field(default_factory=list)
-    refusals: list[str] = field(default_factory=list)
-    entry_id: int | None = None
+    refusals: list[tuple[str, str]] = field(default_factory=list)
+    """What was refused, and why."""
+    known_id: int | None = None
     """The entry that already had one of these photos."""
     enrolled: Enrolled | None = None
 
+    @property
+    def kind(self) -> str:
+        if self.enrolled is None:
+            return "refused"
+        if not self.enrolled.watched:
+            return "not watched"
+        if self.enrolled.is_new:
+            return "new"
+        return "changed" if self.enrolled.changed or self.enrolled.photos_added else "unchanged"
+
+    @property
+    def changes(self) -> str:
+        """To an entry that was there before."""
+        if self.enrolled is None or self.enrolled.is_new:
+            return ""
+        words = [FIELD_WORDS.get(each, each) for each in self.enrolled.changed]
+        return ", ".join([*words, "photos"] if self.enrolled.photos_added else words)
+
 
 def import_people(
-    people: Sequence[Person],
-    enrolment: Enrolment,
-    faces: Faces,
-    reason: str,
-    now: float,
-    anyway: bool = False,
+    people: Sequence[Person], enrolment: Enrolment, faces: Faces, actor: Actor, terms: Terms
 ) -> Iterator[Imported]:
     known = enrolment.known_photos()
 
     def examine(person: Person, method: Method) -> Imported:
-        result = Imported(person, refusals=[] if person.photos else [f"{person.origin}: there is no photo"])
+        result = Imported(person)
         for path in person.photos:
             try:
-                if entry_id := known.get((person.name.strip(), digest_of(path))):
-                    result.entry_id = entry_id
+                if known_id := known.get((digest_of(path), person.external_id or person.name.strip())):
+                    result.known_id = known_id
                 else:
                     result.portraits.append(read_portrait(path, method))
             except PhotoError as error:
-                result.refusals.append(f"{path}: {error}")
+                result.refusals.append((str(path), str(error)))
         return result
 
     for result in on_all_cores(examine, people, faces):
-        person = result.person
-        if result.portraits:
-            try:
-                result.enrolled = enrolment.enrol(
-                    person.name,
-                    person.reason or reason,
-                    result.portraits,
-                    now,
-                    entry_id=result.entry_id,
-                    anyway=anyway,
-                )
-            except EnrolmentError as error:
-                result.refusals.append(f"{person.origin}: {error}")
+        person, refusal = result.person, result.refusals[0][1] if result.refusals else None
+        details = Details(person.name, person.reason, person.instruction, person.external_id or None, person.expires_at)
+        try:
+            result.enrolled = enrolment.enrol(
+                details, result.portraits, actor._replace(now=time.time()), terms, result.known_id, refusal
+            )
+            if not person.photos and not result.enrolled.watched:
+                result.refusals.append((person.origin, "there is no photo"))
+        except EntryError as error:
+            result.refusals.append((person.origin, str(error)))
         yield result

@@ -112,8 +112,7 @@ class Judge:
             return None
         # A second person on one track is a passage of their own.
         passage = f"{case.passage}+{match.entry_id}" if case.findings else case.passage
-        seen_at = max(look.shot.at for look in face.looks)
-        case.findings.append(Finding(passage, case.camera, match, self._threshold, seen_at, face))
+        case.findings.append(Finding(passage, case.camera, match, self._threshold, face.last_at, face))
         return case.findings[-1]
 
     def _already_flagged(self, camera: str, entry_id: int) -> bool:

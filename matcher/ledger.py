@@ -1,81 +1,141 @@
 """Storing flags and counts. Both are unique by passage, so storing one twice changes nothing."""
 
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from core.faces.methods import Method
 from core.faces.photos import to_jpeg
-from core.records.tables import CountedPassage, Entry, Flag, FlagShot, FlagState, Outcome, PassageCount, WalkSighting
+from core.records.entries import standing
+from core.records.schedule import verdicts_needed
+from core.records.tables import (
+    CountedPassage,
+    Entry,
+    Flag,
+    FlagShot,
+    Outcome,
+    PassageCount,
+    ScoreCount,
+    Visit,
+    VisitState,
+    WalkSighting,
+)
+from core.settings import Review
 from matcher.fusion import FUSED_SHOTS
 from matcher.judge import Case, Finding
+from matcher.visits import ongoing_visit
 
 Tally = Counter[tuple[str, Outcome]]
 """Passages by camera and outcome."""
 
 
-def store_flag(session: Session, finding: Finding, model: str, verdicts: int | None, now: float) -> bool:
-    """Store the flag or, while it waits, its better shots. Returns whether it is new.
+@dataclass(frozen=True)
+class FlagWriter:
+    method: Method
+    rules: Review
+    rarity: Callable[[float], float]
 
-    With no number of `verdicts`, as in shadow mode, only volunteers are noted.
-    """
-    flag = session.scalar(select(Flag).where(Flag.passage == finding.passage))
-    is_new = flag is None
-    if flag is None:
-        entry = session.get(Entry, finding.match.entry_id)  # it may have been removed a moment ago
-        if entry is not None and entry.walk_test_id is not None:
-            session.merge(WalkSighting(walk_test_id=entry.walk_test_id, camera=finding.camera, entry_id=entry.id))
-        if entry is None or entry.walk_test_id is not None or verdicts is None:
+    def store(self, session: Session, finding: Finding, now: float, flagging: bool = True) -> bool:
+        """Store the flag, or keep it current. Returns whether it is new. Volunteers are noted in any case."""
+        flag = session.scalar(select(Flag).where(Flag.passage == finding.passage))
+        if flag is not None:
+            if flag.visit.entry_id == finding.match.entry_id:
+                self._update(flag, finding, is_new=False)
             return False
-        flag = Flag(
-            passage=finding.passage,
-            camera=finding.camera,
-            entry_id=finding.match.entry_id,
-            score=finding.match.score,
-            threshold=finding.threshold,
-            model=model,
-            verdicts_required=verdicts,
-            state=FlagState.WAITING,
-            seen_at=finding.seen_at,
-            raised_at=now,
-        )
-        session.add(flag)
-    elif flag.state is not FlagState.WAITING or flag.entry_id != finding.match.entry_id:
+        entry = session.get(Entry, finding.match.entry_id)
+        if entry is None or standing(entry, now) != "watched":  # since a moment ago
+            return False
+        if entry.walk_test_id is not None:
+            session.merge(WalkSighting(walk_test_id=entry.walk_test_id, camera=finding.camera, entry_id=entry.id))
+        elif flagging:
+            self._raise(session, finding, now)
+            return True
         return False
-    flag.score = max(flag.score, finding.match.score)
-    stored = {shot.number for shot in flag.shots}
-    shots = flag.shots + [
-        FlagShot(number=shot.number, quality=shot.quality, jpeg=to_jpeg(shot.pixels))
-        for shot, _ in finding.face.looks
-        if shot.number not in stored
-    ]
-    # What a reviewer has judged stays on the record.
-    kept = 2 * FUSED_SHOTS if flag.verdicts else FUSED_SHOTS
-    flag.shots = (shots if flag.verdicts else sorted(shots, key=lambda shot: -shot.quality))[:kept]
-    return is_new
+
+    def _raise(self, session: Session, finding: Finding, now: float) -> None:
+        needed = verdicts_needed(session, self.rules.verdicts, now)
+        visit = ongoing_visit(session, finding, self.method, self.rules.visit_gap_s, now) or Visit(
+            entry_id=finding.match.entry_id,
+            state=VisitState.WAITING,
+            verdicts_required=needed,
+            camera=finding.camera,
+            opened_at=now,
+            expires_at=now + self.rules.expire_after_s,
+            last_seen_at=finding.seen_at,
+            has_images=True,
+        )
+        if visit.state is VisitState.WAITING:
+            visit.verdicts_required = max(visit.verdicts_required, needed)
+        flag = Flag(
+            passage=finding.passage, camera=finding.camera, threshold=finding.threshold, model=self.method.model
+        )
+        flag.verdicts_required, flag.seen_at, flag.raised_at, flag.score = needed, finding.seen_at, now, -math.inf
+        with session.no_autoflush:
+            flag.visit = visit
+            self._update(flag, finding, is_new=True)
+        session.add(flag)
+
+    def _update(self, flag: Flag, finding: Finding, is_new: bool) -> None:
+        visit = flag.visit
+        if finding.face.last_at >= visit.last_seen_at:
+            visit.last_seen_at, visit.last_camera = finding.face.last_at, finding.camera
+        if not is_new and visit.state is not VisitState.WAITING:
+            return
+        if finding.match.score > flag.score:
+            flag.score, flag.rarity = finding.match.score, self.rarity(finding.match.score)
+        if visit.denied or not visit.has_images:  # no more pictures of someone who was found not to be listed
+            return
+        flag.vector = finding.face.vector.astype("<f4").tobytes()
+        stored = {shot.number for shot in flag.shots}
+        shots = flag.shots + [
+            FlagShot(number=shot.number, quality=shot.quality, jpeg=to_jpeg(shot.pixels))
+            for shot, _ in finding.face.looks
+            if shot.number not in stored
+        ]
+        # What a reviewer has judged stays on the record.
+        flag.shots = (
+            shots[: 2 * FUSED_SHOTS] if visit.verdicts else sorted(shots, key=lambda s: -s.quality)[:FUSED_SHOTS]
+        )
 
 
 def uncounted(session: Session, cases: Sequence[Case], now: float) -> list[Case]:
-    """The ended passages that have no flag and were not counted before. They now count as counted."""
+    """The ended passages that were not counted before. They now count as counted."""
     ids = [case.passage for case in cases]
-    known = {
-        *session.scalars(select(Flag.passage).where(Flag.passage.in_(ids))),
-        *session.scalars(select(CountedPassage.passage).where(CountedPassage.passage.in_(ids))),
-    }
+    known = set(session.scalars(select(CountedPassage.passage).where(CountedPassage.passage.in_(ids))))
     fresh = [case for case in cases if case.passage not in known]
     session.add_all(CountedPassage(passage=case.passage, hour=_hour(now)) for case in fresh)
     session.execute(delete(CountedPassage).where(CountedPassage.hour < _hour(now) - 1))
     return fresh
 
 
+def unflagged(session: Session, cases: Sequence[Case]) -> list[Case]:
+    """The others were counted when their flags were stored."""
+    flagged = set(session.scalars(select(Flag.passage).where(Flag.passage.in_([case.passage for case in cases]))))
+    return [case for case in cases if case.passage not in flagged]
+
+
 def store_counts(session: Session, tally: Tally, now: float) -> None:
     for (camera, outcome), count in tally.items():
-        row = session.get(PassageCount, (_hour(now), camera, outcome))
-        if row is None:
-            session.add(PassageCount(hour=_hour(now), camera=camera, outcome=outcome, count=count))
-        else:
-            row.count += count
+        _add(session, PassageCount, count, hour=_hour(now), camera=camera, outcome=outcome)
+
+
+def store_scores(session: Session, cases: Iterable[Case], now: float) -> None:
+    steps = Counter(math.floor(100 * case.score) for case in cases if case.score is not None)
+    for hundredths, count in steps.items():
+        _add(session, ScoreCount, count, hour=_hour(now), hundredths=hundredths)
+
+
+def _add(session: Session, table: type[PassageCount] | type[ScoreCount], count: int, **key: object) -> None:
+    row: Any = session.get(table, key)
+    if row is None:
+        session.add(table(count=count, **key))
+    else:
+        row.count += count
 
 
 def _hour(now: float) -> int:

@@ -37,29 +37,36 @@ def read_portrait(path: Path, method: Method, choice: int | None = None) -> Port
 
 def take_portrait(picture: Picture, digest: str, method: Method, choice: int | None = None) -> Portrait:
     """`choice` counts the faces from the left, starting at 1."""
-    shot = take_shot(picture, _choose(find_faces(picture, method), picture, method, choice), method)
+    faces = candidate_faces(picture, method)
+    if len(faces) > 1 and choice is None:
+        raise PhotoError(
+            f"it shows {len(faces)} faces. Crop it, or choose one in the console or with `watchlist add --face N`"
+        )
+    if len(faces) > 1 and choice and choice > len(faces):
+        raise PhotoError(f"it shows {len(faces)} faces, so there is no face {choice}")
+    return portrait_of(
+        fit_shot(picture, faces[(choice or 1) - 1] if len(faces) > 1 else faces[0], method), digest, method
+    )
+
+
+def fit_shot(picture: Picture, face: Face, method: Method) -> Shot:
+    shot = take_shot(picture, face, method)
     if not isinstance(shot, Shot):
         raise PhotoError(REFUSALS[shot].format(px=method.settings.min_width_px))
-    return portrait_of(shot, digest, method)
+    return shot
 
 
 def portrait_of(shot: Shot, digest: str, method: Method) -> Portrait:
     return Portrait(digest, to_jpeg(shot.pixels), method.describe_photo(shot.pixels, shot.landmarks))
 
 
-def _choose(faces: list[Face], picture: Picture, method: Method, choice: int | None) -> Face:
+def candidate_faces(picture: Picture, method: Method) -> list[Face]:
+    """From left to right. Specks in the background, and patterns that look like faces, are nobody's intent."""
+    faces = find_faces(picture, method)
     if not faces:
         raise PhotoError("no face was found in it")
-    if len(faces) > 1:  # specks in the background, and patterns that look like faces, are nobody's intent
-        widest = max(faces, key=lambda face: face.width)
-        least = min(method.settings.min_width_px, widest.width / 2)
-        faces = [face for face in faces if face.width >= least and is_face(picture, face, method)] or [widest]
-    if choice is None and len(faces) > 1:
-        raise PhotoError(
-            f"it shows {len(faces)} faces. Crop it, or choose with `watchlist add --face N`, counting from the left"
-        )
-    if choice is not None and len(faces) > 1:
-        if choice > len(faces):
-            raise PhotoError(f"it shows {len(faces)} faces, so there is no face {choice}")
-        return faces[choice - 1]
-    return faces[0]
+    if len(faces) == 1:
+        return faces
+    widest = max(faces, key=lambda face: face.width)
+    least = min(method.settings.min_width_px, widest.width / 2)
+    return [face for face in faces if face.width >= least and is_face(picture, face, method)] or [widest]

@@ -1,10 +1,11 @@
 """Who is to be imported, from a folder or a CSV file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core import CheckpointError
 from core.faces.photos import is_photo
+from core.records.dates import parse_expiry
 from matcher.sheets import read_sheet, relative_path
 
 
@@ -15,6 +16,9 @@ class Person:
     origin: str
     """Where the user finds this person in what they gave."""
     reason: str = ""
+    instruction: str = ""
+    external_id: str = ""
+    expires_at: float | None = None
 
 
 def read_roster(source: Path) -> list[Person]:
@@ -38,13 +42,30 @@ def people_in_folder(folder: Path) -> list[Person]:
 
 
 def _people_in_sheet(sheet: Path) -> list[Person]:
-    """A row is one photo. Enrolment joins rows that have the same name and the same face."""
-    return [
-        Person(
-            cells["name"],
-            (relative_path(sheet, cells["photo"]),) if cells["photo"] else (),
-            f"{sheet}, line {line}",
-            cells.get("reason", ""),
-        )
-        for line, cells in read_sheet(sheet, ["name"], ["photo"])
-    ]
+    """A row is one photo. Rows with one `id` are one person; without, enrolment goes by name and face."""
+    people: dict[object, Person] = {}
+    for line, cells in read_sheet(sheet, ["name"], ["photo"]):
+        origin = f"{sheet}, line {line}"
+        try:
+            expires_at = parse_expiry(cells.get("expires", ""))
+        except CheckpointError as error:
+            raise CheckpointError(f"{origin}: {error}") from None
+        photos = (relative_path(sheet, cells["photo"]),) if cells["photo"] else ()
+        texts = (cells.get(column, "") for column in ("reason", "instruction", "id"))
+        person = Person(cells["name"], photos, origin, *texts, expires_at=expires_at)  # type: ignore[misc, arg-type]
+        key = person.external_id or line
+        people[key] = _joined(people[key], person) if key in people else person
+    return list(people.values())
+
+
+def _joined(first: Person, later: Person) -> Person:
+    details = {}
+    for field in ("name", "reason", "instruction", "expires_at"):
+        before, now = getattr(first, field), getattr(later, field)
+        if before and now and before != now:
+            what = field.removesuffix("_at")
+            raise CheckpointError(
+                f"{later.origin}: an earlier row has the id {later.external_id!r} and another {what!r}"
+            )
+        details[field] = before or now
+    return replace(first, photos=first.photos + later.photos, **details)

@@ -5,24 +5,20 @@ import time
 from threading import Event
 
 from prometheus_client import Counter, Gauge
-from sqlalchemy.orm import Session
 
 from core.faces.methods import load_method
-from core.records.database import Database, RecordsError
-from core.records.status import SiteStatus, ThresholdStatus, write_status
+from core.records.database import RecordsError
+from core.records.status import SiteStatus
 from core.records.tables import Outcome
 from core.settings import Site
-from core.wire.messages import CameraHealth, Descriptor, End, Message, Ready, Receipt, ShotMessage
+from core.wire.messages import CameraHealth, Descriptor, End, Message, Preview, Ready, Receipt, ShotMessage, Wanted
 from core.wire.sockets import Link, listen
-from matcher import ledger
 from matcher.calibration import people_needed
 from matcher.dealer import Dealer
-from matcher.entries import remove_expired
-from matcher.fingerprint import fingerprint
 from matcher.health import Health
-from matcher.judge import Case, Finding, Judge
-from matcher.shadow import Shadow
-from matcher.watchlist import Progress, Watchlist
+from matcher.keeper import Keeper
+from matcher.previews import Viewers, explain
+from matcher.watchlist import Progress
 
 TICK_S = 1.0  # counts, status and watchlist changes wait for this; a flag is stored at once
 
@@ -41,24 +37,19 @@ def run(site: Site, stop: Event, progress: Progress = iter) -> None:
         loop = MatcherLoop(site, link, progress)
         while not stop.is_set():
             loop.step()
-        loop.store()
+        loop.store(everything=True)
 
 
 class MatcherLoop:
     def __init__(self, site: Site, link: Link, progress: Progress) -> None:
         self._settings, self._link = site.settings, link
-        self._database = Database(site.database)
         self._method = load_method(site.settings.faces)
-        self._watchlist = Watchlist(self._database, self._method, keep=True, progress=progress)
-        self._threshold = self._read_threshold()
-        self._judge = Judge(self._watchlist.index, self._threshold.value, self._method)
-        self._shadow = Shadow(self._method, fingerprint(site.settings, self._method.model))
-        self._needs_scrub = False
+        self._keeper = Keeper(site, self._method, progress)
+        self._judge = self._keeper.judge
         self._dealer = Dealer(site.settings.capture.buffer_s)
         self._health = Health(site.settings.cameras)
+        self._viewers = Viewers()
         self._senders: dict[str, tuple[bytes, float]] = {}  # by passage: who sent it, and when last
-        self._unstored: set[Finding] = set()
-        self._shed_by_capture = ledger.Tally()
         self._next_tick = 0.0
         self._failing = False
         for camera in site.settings.cameras:
@@ -79,17 +70,15 @@ class MatcherLoop:
         if now >= self._next_tick:
             self._next_tick = now + TICK_S
             self._forget_abandoned(now)
-            self.store()
-        elif self._unstored and not self._failing:
-            self.store()
+            self.store(everything=True)
+        elif self._keeper.has_new_flag and not self._failing:
+            self.store(everything=False)
 
-    def store(self) -> None:
+    def store(self, everything: bool) -> None:
         """Commit, and only then tell capture that it may let go. After a failure all is kept for next time."""
+        complete = [case for case in self._judge.cases.values() if case.complete] if everything else []
         try:
-            self._follow_records()
-            complete = [case for case in self._judge.cases.values() if case.complete]
-            with self._database.write() as session:
-                tally = self._write(session, complete)
+            tally = self._keeper.store_all(complete, self._status) if everything else self._keeper.store_flags()
         except RecordsError as error:
             STORE_FAILURES.inc()
             if not self._failing:
@@ -97,102 +86,79 @@ class MatcherLoop:
             self._failing = True
             return
         self._failing = False
-        self._unstored.clear()
-        self._shed_by_capture.clear()
         for labels, count in tally.items():
             PASSAGES.labels(*labels).inc(count)
         for case in complete:
+            assert case.end is not None
+            self._health.note_passage(case.end)
             self._send(Receipt(case.passage, final=True))
             self._forget(case.passage)
 
     def _handle(self, peer: bytes, message: Message, now: float) -> None:
         if isinstance(message, CameraHealth):
-            self._hear(message, now)
+            self._hear(peer, message, now)
         if getattr(message, "model", self._method.model) != self._method.model:
             self._health.wrong_method_at = now
             return self._link.refuse("its sender uses another method or model than the matcher")
         match message:
-            case ShotMessage():
-                self._senders[message.passage] = peer, now
-                case = self._judge.case(message)
-                if message.number in case.held:
-                    self._send(case.receipt())
-                else:
-                    self._dealer.offer(message, now)
-            case End():
-                self._senders[message.passage] = peer, now
-                case = self._judge.case(message)
-                case.end = message
-                if not case.complete:
-                    self._send(case.receipt())
+            case ShotMessage() | End():
+                self._take_report(peer, message, now)
             case Ready():
                 self._dealer.grant(peer, message.credit, now)
             case Descriptor():
                 if shot := self._dealer.collect(peer, message.key, now):
-                    if finding := self._judge.weigh(shot, message.vector):
-                        self._unstored.add(finding)
+                    self._keeper.note(self._judge.weigh(shot, message.vector))
                     self._send(self._judge.case(shot).receipt())
+            case Wanted():
+                self._viewers.renew(peer, message, now)
+            case Preview() if not self._keeper.paused:
+                explained = explain(message, self._judge.cases, self._keeper.why_no_flag)
+                for viewer in self._viewers.of(message, now):
+                    self._link.send(explained, viewer)
 
-    def _hear(self, health: CameraHealth, now: float) -> None:
+    def _take_report(self, peer: bytes, report: ShotMessage | End, now: float) -> None:
+        if self._keeper.paused and report.passage not in self._judge.cases:  # capture has yet to hear of the pause
+            self._link.send(Receipt(report.passage, final=True), peer)
+            return None
+        self._senders[report.passage] = peer, now
+        case = self._judge.case(report)
+        if isinstance(report, End):
+            case.end = report
+        elif report.number not in case.held:
+            return self._dealer.offer(report, now)
+        if not case.complete:
+            self._send(case.receipt())
+
+    def _hear(self, peer: bytes, health: CameraHealth, now: float) -> None:
         self._health.hear(health, now)
+        self._link.send(self._viewers.wanted(self._keeper.paused, now), peer)
         if health.shed:
             self._health.shed_at = now
-            self._shed_by_capture[health.camera, Outcome.SHED] += health.shed
+            self._keeper.shed_by_capture[health.camera, Outcome.SHED] += health.shed
 
     def _send(self, receipt: Receipt) -> None:
         if (sender := self._senders.get(receipt.passage)) and sender[0]:
             self._link.send(receipt, sender[0])
 
-    def _read_threshold(self) -> ThresholdStatus:
-        with self._database.read() as session:
-            return self._watchlist.threshold(session, self._settings, time.time())
-
-    def _follow_records(self) -> None:
-        list_changed, before = self._watchlist.refresh(), self._threshold
-        self._threshold = self._read_threshold()
-        if list_changed or self._threshold.value != before.value:
-            self._unstored.update(self._judge.reconsider(self._threshold.value))
-        if self._needs_scrub:
-            self._needs_scrub = not self._database.scrub()
-
-    def _write(self, session: Session, complete: list[Case]) -> ledger.Tally:
-        now, tally = time.time(), self._shed_by_capture.copy()
-        self._needs_scrub |= bool(remove_expired(session, now))
-        self._shadow.follow(session, now)
-        flagging = self._shadow.people is None and not self._threshold.uncalibrated
-        verdicts = self._settings.review.verdicts if flagging else None
-        for finding in sorted(self._unstored, key=lambda finding: finding.seen_at):
-            if ledger.store_flag(session, finding, self._method.model, verdicts, now):
-                tally[finding.camera, Outcome.FLAGGED] += 1
-        unflagged = ledger.uncounted(session, complete, now) if complete else []
-        for case in unflagged:
-            # A finding may have no flag: in shadow mode, for a volunteer, or if the entry was just removed.
-            tally[case.camera, Outcome.CLEARED if case.findings else case.outcome] += 1
-        self._shadow.record(session, unflagged, self._watchlist.entries, self._watchlist.index.photos)
-        ledger.store_counts(session, tally, now)
-        write_status(session, self._status(now))
-        return tally
-
     def _status(self, wall: float) -> SiteStatus:
-        now = time.monotonic()
-        THRESHOLD.set(self._threshold.value)
-        ENTRIES.set(self._watchlist.entries)
+        now, keeper = time.monotonic(), self._keeper
+        THRESHOLD.set(keeper.threshold.value)
+        ENTRIES.set(keeper.watchlist.entries)
         WORKERS.set(self._dealer.workers)
         BACKLOG.set(self._dealer.backlog_s(now))
+        needed = people_needed(self._settings.matcher.budget)
         return SiteStatus(
             at=wall,
             method=self._settings.faces.method,
-            threshold=self._threshold,
-            entries=self._watchlist.entries,
-            undescribed_photos=len(self._watchlist.undescribed),
+            threshold=keeper.threshold,
+            entries=keeper.watchlist.entries,
+            undescribed_photos=len(keeper.watchlist.undescribed),
             workers=self._dealer.workers,
             backlog_s=self._dealer.backlog_s(now),
             shedding=self._health.shedding(now),
             wrong_method=self._health.wrong_method(now),
             cameras=self._health.cameras(now),
-            shadow=None
-            if self._shadow.people is None
-            else (self._shadow.people, people_needed(self._settings.matcher.budget)),
+            shadow=None if keeper.shadow.people is None else (keeper.shadow.people, needed),
         )
 
     def _forget_abandoned(self, now: float) -> None:

@@ -25,12 +25,20 @@ class Row(msgspec.Struct, frozen=True):
 
 class Table(msgspec.Struct, frozen=True):
     measured_on: list[str]
+    aim: float
+    """The share of the budget to aim at. The budget is a ceiling, and the table an estimate."""
     rows: list[Row]
 
     def score(self, rate: float, entries: int, photos: int) -> float:
         """What this share of strangers' passages exceed."""
         scores = [row.score(rarity(rate, photos)) for row in self.rows]
         return float(np.interp(np.log(max(entries, 1)), np.log([row.entries for row in self.rows]), scores))
+
+    def rate(self, score: float, entries: int, photos: int) -> float:
+        """The share of strangers' passages that exceed this score."""
+        rates = np.logspace(-0.3, -7, 30)
+        scores = [self.score(rate, entries, photos) for rate in rates]
+        return float(np.exp(np.interp(score, scores, np.log(rates))))
 
     def covers(self, rate: float, entries: int, photos: int) -> bool:
         nearest = min(self.rows, key=lambda row: abs(np.log(row.entries / max(entries, 1))))

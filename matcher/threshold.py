@@ -11,8 +11,7 @@ from matcher import calibration
 from matcher.fingerprint import fingerprint
 from matcher.table import has_table, table_for
 
-# Shares of the budget to aim at. It is a ceiling, and a site has fewer strangers to estimate from than a table.
-TABLE_AIM, CALIBRATION_AIM = 0.9, 0.8
+CALIBRATION_AIM = 0.8  # of the budget, which is a ceiling, while a site has few strangers to estimate from
 SHORT_LIST = 20  # entries; below this, scores are hardly normalised yet
 OUTGROWN = 3
 
@@ -22,7 +21,8 @@ def calibration_rate(budget: float) -> float:
 
 
 def shipped_threshold(model: str, budget: float, entries: int, photos: int) -> ThresholdStatus:
-    table, rate = table_for(model), TABLE_AIM * budget / 10_000
+    table = table_for(model)
+    rate = table.aim * budget / 10_000
     source = "shipped table" if table.covers(rate, entries, photos) else "extrapolated from the shipped table"
     value = table.score(rate, entries, photos)
     return ThresholdStatus(value, budget, source, uncalibrated=not has_table(model))
@@ -36,7 +36,7 @@ def calibrated_threshold(own: Calibration, model: str, budget: float, entries: i
         offset = max(offset, 0)  # what a short list showed may tighten a longer one's threshold, but not loosen it
     if fit.strangers * own.photos * OUTGROWN < calibration.people_needed(budget) * photos:
         source = f"extrapolated from what was {source}"
-    return ThresholdStatus(table.score(rate, entries, photos) + offset, budget, source)
+    return ThresholdStatus(table.score(rate, entries, photos) + offset, budget, source, offset=offset)
 
 
 def site_threshold(
@@ -49,6 +49,8 @@ def site_threshold(
         threshold = shipped_threshold(model, budget, entries, photos)
         threshold.calibration_void = own is not None
     if settings.matcher.threshold is not None:
-        return ThresholdStatus(settings.matcher.threshold, None, "fixed", uncalibrated=threshold.uncalibrated)
+        return ThresholdStatus(
+            settings.matcher.threshold, None, "fixed", uncalibrated=threshold.uncalibrated, offset=threshold.offset
+        )
     threshold.compared_per_day = compared_per_day(session, now)
     return threshold

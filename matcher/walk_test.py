@@ -7,8 +7,8 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from core import CheckpointError
+from core.records.entries import tend_entries
 from core.records.tables import Entry, WalkSighting, WalkTest
-from matcher.entries import remove_expired
 
 REASON = "Volunteer in a walk test"
 
@@ -38,12 +38,16 @@ def end_test(session: Session, now: float) -> None:
     test = latest_test(session)
     test.ends_at = min(test.ends_at, now)
     session.execute(update(Entry).where(Entry.walk_test_id == test.id).values(expires_at=test.ends_at))
-    remove_expired(session, now)
+    tend_entries(session, now)
 
 
 def results(session: Session, test: WalkTest, cameras: Iterable[str]) -> list[CameraResult]:
     """Each volunteer is taken to have walked past each camera."""
-    names = dict(session.execute(select(Entry.id, Entry.name).where(Entry.walk_test_id == test.id)).all())
+    names = dict(
+        session.execute(
+            select(Entry.id, Entry.name).where(Entry.walk_test_id == test.id, Entry.refusal.is_(None))
+        ).all()
+    )
     found: dict[str, set[int]] = {camera: set() for camera in cameras}
     for sighting in session.scalars(select(WalkSighting).where(WalkSighting.walk_test_id == test.id)):
         found.setdefault(sighting.camera, set()).add(sighting.entry_id)

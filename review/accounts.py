@@ -10,7 +10,9 @@ from argon2.exceptions import VerificationError
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from core import CheckpointError
+from core import CheckpointError, NotFoundError
+from core.records import audit
+from core.records.audit import Actor
 from core.records.tables import Login, LoginLink, Role, User
 
 MIN_PASSWORD, MAX_PASSWORD, MAX_NAME = 8, 256, 64
@@ -41,14 +43,15 @@ def active_users(session: Session) -> list[User]:
 
 def find_user(session: Session, name: str) -> User:
     if (user := _by_name(session, name)) is None or user.removed:
-        raise AccountError(f"There is no user {name!r}. See `checkpoint users list`")
+        raise NotFoundError(f"There is no user {name!r}")
     return user
 
 
-def add_user(session: Session, name: str, role: Role, password_hash: str | None) -> User:
+def add_user(session: Session, name: str, role: Role, password_hash: str | None, actor: Actor) -> User:
     """A removed user who is added again is the same person: they cannot answer a flag a second time."""
-    if not 0 < len(name.strip()) <= MAX_NAME or not name.isprintable():
-        raise AccountError(f"A user's name needs 1 to {MAX_NAME} printable characters")
+    if not 0 < len(name.strip()) <= MAX_NAME or not name.isprintable() or "(" in name:
+        # Brackets mark the audit log's other actors.
+        raise AccountError(f"A user's name needs 1 to {MAX_NAME} printable characters, and no brackets")
     user = _by_name(session, name)
     if user is None:
         session.add(user := User(login=login_name(name)))
@@ -56,19 +59,31 @@ def add_user(session: Session, name: str, role: Role, password_hash: str | None)
         raise AccountError(f"There is already a user {user.name!r}")
     user.name, user.role, user.password_hash, user.removed = name.strip(), role, password_hash, False
     session.flush()
+    audit.record(session, actor, "user.added", user=user.name, role=role)
     return user
 
 
-def set_password(session: Session, user: User, password_hash: str | None) -> None:
-    """Logs the user out everywhere."""
+def set_password(session: Session, user: User, password_hash: str, actor: Actor) -> None:
+    """Logs the user out everywhere, and revokes their tokens."""
     user.password_hash = password_hash
+    _shut_out(session, user)
+    audit.record(session, actor, "user.password_set", user=user.name)
+
+
+def set_role(session: Session, user: User, role: Role, actor: Actor) -> None:
+    user.role = role
+    audit.record(session, actor, "user.role_set", user=user.name, role=role)
+
+
+def remove_user(session: Session, user: User, actor: Actor) -> None:
+    user.removed, user.password_hash = True, None
+    _shut_out(session, user)
+    audit.record(session, actor, "user.removed", user=user.name)
+
+
+def _shut_out(session: Session, user: User) -> None:
     session.execute(delete(Login).where(Login.user_id == user.id))
     session.execute(delete(LoginLink).where(LoginLink.user_id == user.id))
-
-
-def remove_user(session: Session, user: User) -> None:
-    set_password(session, user, None)
-    user.removed = True
 
 
 def check_password(session: Session, name: str, password: str) -> User | None:
@@ -81,20 +96,50 @@ def check_password(session: Session, name: str, password: str) -> User | None:
     return user
 
 
+def note_failed_login(session: Session, name: str, now: float) -> None:
+    """An unknown name is left out: it is often a password typed in the wrong place."""
+    user = _by_name(session, name)
+    audit.record(session, Actor(user.name if user else "(unknown)", now), "login.failed")
+
+
 def log_in(session: Session, user: User, now: float) -> str:
+    audit.record(session, Actor(user.name, now), "login")
+    return _issue(session, user, None, now, LOGIN_S)
+
+
+def make_token(session: Session, user: User, name: str, days: float, actor: Actor) -> str:
+    """It can do what its user can in the API, which is everything but a verdict."""
+    if not 0 < len(name.strip()) <= MAX_NAME or not name.isprintable():
+        raise AccountError(f"A token's name needs 1 to {MAX_NAME} printable characters")
+    audit.record(session, actor, "token.made", user=user.name, token=name.strip(), days=days)
+    return _issue(session, user, name.strip(), actor.now, days * 86400)
+
+
+def find_login(session: Session, secret: str, is_token: bool, now: float) -> Login | None:
+    """A token never passes for a person's login, wherever it is put."""
+    login = session.scalar(select(Login).where(Login.token_hash == _hashed(secret), Login.expires_at > now))
+    return login if login and (login.token_name is not None) == is_token and not login.user.removed else None
+
+
+def current_logins(session: Session, user: User | None, now: float) -> list[Login]:
+    query = select(Login).where(Login.expires_at > now).order_by(Login.id.desc())
+    return list(session.scalars(query.where(Login.user_id == user.id) if user else query))
+
+
+def revoke(session: Session, login: Login, actor: Actor) -> None:
+    audit.record(session, actor, "token.revoked" if login.token_name else "logout", user=login.user.name)
+    session.execute(delete(Login).where(Login.id == login.id))
+
+
+def _issue(session: Session, user: User, token_name: str | None, now: float, lasts_s: float) -> str:
     session.execute(delete(Login).where(Login.expires_at <= now))
-    token = secrets.token_urlsafe(32)
-    session.add(Login(token_hash=_hashed(token), user_id=user.id, expires_at=now + LOGIN_S))
-    return token
-
-
-def log_out(session: Session, token: str) -> None:
-    session.execute(delete(Login).where(Login.token_hash == _hashed(token)))
-
-
-def logged_in_user(session: Session, token: str, now: float) -> User | None:
-    login = session.get(Login, _hashed(token))
-    return login.user if login and login.expires_at > now and not login.user.removed else None
+    secret = secrets.token_urlsafe(32)
+    session.add(
+        Login(
+            token_hash=_hashed(secret), token_name=token_name, user_id=user.id, created_at=now, expires_at=now + lasts_s
+        )
+    )
+    return secret
 
 
 def make_link(session: Session, user: User | None, now: float) -> str:

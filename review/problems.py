@@ -2,27 +2,21 @@
 
 from collections.abc import Iterator
 from enum import StrEnum, auto
-from typing import NamedTuple
 
+from pydantic.dataclasses import dataclass
 from scipy.special import pdtrc
 from sqlalchemy.orm import Session
 
-from core.records.status import SiteStatus, passage_counts
+from core.records.schedule import verdicts_needed
+from core.records.status import SiteStatus, passage_counts, paused_by
 from core.records.tables import Outcome
 from core.settings import Settings
-from review import accounts, queue
+from review import accounts, cameras, queue
+from review.gate import JUDGING_ROLES
 
 BACKLOG_S = 3
 TIME_TO_REVIEW_S = 120
 BY_CHANCE = 0.001
-CAMERA_WORDS = {
-    "connecting": "is connecting",
-    "down": "is down",
-    "frozen": "shows a frozen picture",
-    "covered": "is covered or dark",
-    "ended": "has stopped",
-    "silent": "is not being watched",
-}
 
 
 class Kind(StrEnum):
@@ -41,28 +35,41 @@ class Kind(StrEnum):
     OVER_BUDGET = auto()
     TOO_FEW_REVIEWERS = auto()
     UNDELIVERED = auto()
+    PAUSED = auto()
+    UNUSABLE_FACES = auto()
+    NOT_WATCHED = auto()
+    LOOKALIKES = auto()
 
 
-class Problem(NamedTuple):
+@dataclass(frozen=True)
+class Problem:
     kind: Kind
     text: str
 
 
-def problems(session: Session, status: SiteStatus | None, settings: Settings, now: float) -> list[Problem]:
+def problems(
+    session: Session, status: SiteStatus | None, settings: Settings, now: float, on_duty: list[str] | None
+) -> list[Problem]:
     if status is None:
         found = [(Kind.MATCHER_DOWN, "The matcher is not running, so nobody is being checked.")]
     else:
         found = [*_of_cameras(status), *_of_stages(status), *_of_matching(status), *_of_budget(session, status, now)]
-    return [Problem(*each) for each in (*found, *_of_review(session, settings, now))]
+    if who := paused_by(session):
+        found.insert(0, (Kind.PAUSED, f"{who} paused all scanning, so nobody is being checked."))
+    return [
+        Problem(*each) for each in (*found, *_of_review(session, settings, now, on_duty), *_of_entries(session, now))
+    ]
 
 
 def _of_cameras(status: SiteStatus) -> Iterator[tuple[Kind, str]]:
     if not status.cameras:
         yield Kind.CAMERA_BLIND, "The site has no camera. Add one to checkpoint.toml."
     for name, camera in status.cameras.items():
-        if words := CAMERA_WORDS.get(camera.state):
-            yield Kind.CAMERA_BLIND, f"Camera {name} {words}{f': {camera.detail}' if camera.detail else ''}."
-        elif camera.skipping:
+        if words := cameras.blindness(camera):
+            yield Kind.CAMERA_BLIND, f"Camera {name} {words}."
+        elif advice := cameras.advice(camera):
+            yield Kind.UNUSABLE_FACES, f"Camera {name}: {advice}"
+        if camera.skipping:
             yield Kind.CAMERA_SKIPPING, f"Camera {name} is skipping frames to stay live, so people may be missed."
 
 
@@ -110,9 +117,27 @@ def _of_budget(session: Session, status: SiteStatus, now: float) -> Iterator[tup
         )
 
 
-def _of_review(session: Session, settings: Settings, now: float) -> Iterator[tuple[Kind, str]]:
-    needed, users = settings.review.verdicts, len(accounts.active_users(session))
+def _of_review(
+    session: Session, settings: Settings, now: float, on_duty: list[str] | None
+) -> Iterator[tuple[Kind, str]]:
+    needed = verdicts_needed(session, settings.review.verdicts, now)
+    users = sum(user.role in JUDGING_ROLES for user in accounts.active_users(session))
     if users < needed:
-        yield Kind.TOO_FEW_REVIEWERS, f"A flag needs {needed} people, but the site has {users}. See `checkpoint users`."
-    if failing := queue.failing_actions(session, since=now - 3600):
-        yield Kind.UNDELIVERED, f"Actions of the last hour that have not been delivered: {failing}. See History."
+        yield Kind.TOO_FEW_REVIEWERS, f"A flag needs {needed} reviewers, but the site has {users}. Add more under Team."
+    elif on_duty is not None and len(on_duty) < needed:
+        yield (
+            Kind.TOO_FEW_REVIEWERS,
+            f"Reviewers on duty: {len(on_duty)} of the {needed} that a flag needs. Flags will expire.",
+        )
+    if failing := queue.failing_deliveries(session, since=now - 3600):
+        yield Kind.UNDELIVERED, f"Messages of the last hour that have not been delivered: {failing}. See Actions."
+
+
+def _of_entries(session: Session, now: float) -> Iterator[tuple[Kind, str]]:
+    if count := queue.unwatched_entries(session):
+        yield Kind.NOT_WATCHED, f"People on the watchlist who are not watched, for want of a usable photo: {count:,}."
+    if count := len(queue.drawing_lookalikes(session, now)):
+        yield (
+            Kind.LOOKALIKES,
+            f"Entries that keep drawing rejected flags: {count:,}. Replace the photo, or pause the entry.",
+        )

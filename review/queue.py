@@ -1,43 +1,106 @@
-"""Questions that the console asks about flags."""
+"""Questions that the console asks of the records. Each must stay quick on a site with years of them."""
 
-from sqlalchemy import ColumnElement, and_, func, or_, select
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Select, and_, func, or_, select
 from sqlalchemy.orm import Session, selectinload
 
-from core.records.tables import Action, Flag, FlagState, User, Verdict
+from core.records.entries import matching
+from core.records.tables import Action, Delivery, DeliveryState, Entry, Flag, User, Verdict, Visit, VisitState
+from review.gate import JUDGING_ROLES
+
+PAGE = 50
+LOOKALIKE_REJECTIONS, LOOKALIKE_WITHIN_S = 3, 7 * 86400
 
 
-def _awaits(user: User) -> ColumnElement[bool]:
-    return and_(Flag.state == FlagState.WAITING, ~Flag.verdicts.any(Verdict.user_id == user.id))
+class Waiting(NamedTuple):
+    total: int
+    newest: int | None
 
 
-def next_flag(session: Session, user: User) -> Flag | None:
-    """The newest: that person is the likeliest to be still within reach."""
-    return session.scalar(select(Flag).where(_awaits(user)).order_by(Flag.id.desc()).limit(1))
+def waiting_for(session: Session, user: User, now: float) -> Waiting:
+    """The newest is reviewed first: that person is the likeliest to be still within reach."""
+    if user.role not in JUDGING_ROLES:
+        return Waiting(0, None)
+    unanswered = ~Visit.verdicts.any(and_(Verdict.user_id == user.id, Verdict.withdrawn_at.is_(None)))
+    query = select(func.count(), func.max(Visit.id)).where(_is_waiting(now), unanswered)
+    return Waiting(*session.execute(query).one())
 
 
-def waiting_for(session: Session, user: User) -> int:
-    return session.scalar(select(func.count()).select_from(Flag).where(_awaits(user))) or 0
+def all_waiting(session: Session, now: float) -> int:
+    return session.scalar(select(func.count()).where(_is_waiting(now))) or 0
 
 
-def answered_flags(session: Session, user: User, before: int | None, limit: int) -> list[Flag]:
-    """Newest first, without those that this user has yet to judge blind."""
-    query = select(Flag).where(~_awaits(user)).order_by(Flag.id.desc()).limit(limit)
-    query = query.options(selectinload(Flag.entry), selectinload(Flag.shots), selectinload(Flag.action))
-    return list(session.scalars(query if before is None else query.where(Flag.id < before)))
+def visits(
+    session: Session, before: int | None, state: VisitState | None = None, entry_id: int | None = None
+) -> list[Visit]:
+    query = _whole_visits().order_by(Visit.id.desc()).limit(PAGE)
+    if state:
+        query = query.where(Visit.state.concat("") == str(state))  # walking back by id beats sorting the index's rows
+    if entry_id:
+        query = query.where(Visit.entry_id == entry_id)
+    return list(session.scalars(query.where(Visit.id < before) if before else query))
 
 
-def flag_counts(session: Session) -> dict[FlagState, int]:
-    rows = session.execute(select(Flag.state, func.count()).group_by(Flag.state))
-    return dict.fromkeys(FlagState, 0) | dict(rows.all())
+def open_actions(session: Session, since: float) -> list[Visit]:
+    """Visits whose action has no outcome yet. Cancelled ones too, since someone may be on their way."""
+    unanswered = select(Action.visit_id).where(Action.created_at >= since, Action.outcome.is_(None))
+    return list(session.scalars(_whole_visits().where(Visit.id.in_(unanswered)).order_by(Visit.id.desc()).limit(PAGE)))
 
 
-def failing_actions(session: Session, since: float) -> int:
-    failing = select(func.count()).where(Action.last_error.is_not(None), Action.created_at >= since)
-    return session.scalar(failing) or 0
+def entries(session: Session, before: int | None, search: str = "", show: str = "all", now: float = 0) -> list[Entry]:
+    query = select(Entry).where(*matching(search)).options(selectinload(Entry.photos)).order_by(Entry.id.desc())
+    if show == "not_watched":
+        query = query.where(or_(Entry.refusal.is_not(None), Entry.paused_until.is_not(None), Entry.lapsed))
+    elif show == "lookalikes":
+        query = query.where(Entry.id.in_(drawing_lookalikes(session, now)))
+    return list(session.scalars((query.where(Entry.id < before) if before else query).limit(PAGE)))
+
+
+def unwatched_entries(session: Session) -> int:
+    return session.scalar(select(func.count()).where(Entry.refusal.is_not(None))) or 0
+
+
+def drawing_lookalikes(session: Session, now: float) -> list[int]:
+    """Entries that keep drawing visits which reviewers reject, since anyone last saw to them."""
+    recent = Visit.state.in_([VisitState.REJECTED, VisitState.CONFIRMED]), Visit.opened_at > now - LOOKALIKE_WITHIN_S
+    query = select(Entry.id).join(Visit).where(*recent, Visit.denied, Visit.opened_at >= Entry.revised_at)
+    return list(session.scalars(query.group_by(Entry.id).having(func.count() >= LOOKALIKE_REJECTIONS)))
+
+
+def visit_counts(session: Session, since: float = 0) -> dict[VisitState, int]:
+    query = select(Visit.state, func.count()).where(Visit.state.in_(VisitState), Visit.opened_at >= since)
+    return dict.fromkeys(VisitState, 0) | dict(session.execute(query.group_by(Visit.state)).all())
 
 
 def unconfirmed_flags(session: Session, since: float, undecided_before: float) -> int:
     """Flags that reviewers rejected, or have left waiting."""
-    left = and_(Flag.state == FlagState.WAITING, Flag.raised_at < undecided_before)
-    query = select(func.count()).where(Flag.raised_at >= since, or_(Flag.state == FlagState.REJECTED, left))
-    return session.scalar(query) or 0
+    left = and_(Visit.state.in_([VisitState.WAITING, VisitState.EXPIRED]), Flag.raised_at < undecided_before)
+    unconfirmed = or_(Visit.state == VisitState.REJECTED, Visit.denied, left)
+    return (
+        session.scalar(
+            select(func.count()).select_from(Flag).join(Flag.visit).where(Flag.raised_at >= since, unconfirmed)
+        )
+        or 0
+    )
+
+
+def failing_deliveries(session: Session, since: float) -> int:
+    matters = or_(Delivery.cancels, Action.cancelled_at.is_(None))
+    failing = Delivery.last_error.is_not(None), Delivery.state != DeliveryState.DELIVERED, Delivery.created_at >= since
+    return (
+        session.scalar(select(func.count()).select_from(Delivery).join(Delivery.action).where(*failing, matters)) or 0
+    )
+
+
+def _is_waiting(now: float) -> ColumnElement[bool]:
+    return and_(Visit.state == VisitState.WAITING, Visit.expires_at > now)
+
+
+def _whole_visits() -> Select[Visit]:
+    return select(Visit).options(
+        selectinload(Visit.entry).selectinload(Entry.photos),
+        selectinload(Visit.flags).selectinload(Flag.shots),
+        selectinload(Visit.verdicts).selectinload(Verdict.user),
+        selectinload(Visit.actions).selectinload(Action.deliveries),
+    )

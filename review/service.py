@@ -1,70 +1,96 @@
-"""The review process: the console, and a thread that empties the outbox."""
+"""The review process: the console, and a thread for each chore beside it."""
 
 import logging
 import socket
 import time
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from functools import partial
 from threading import Event
 
 import uvicorn
 from fastapi import APIRouter
-from prometheus_client import REGISTRY, Counter
+from prometheus_client import REGISTRY
 
 from core import CheckpointError
+from core.records import audit
 from core.records.database import Database, RecordsError
 from core.settings import Review, Site
-from review import outbox
+from core.wire.messages import Preview
+from core.wire.sockets import connect
+from review import chores
 from review.collector import SiteCollector
 from review.console.app import create_app
-from review.webhook import TIMEOUT_S, Webhook
+from review.console.context import Console
+from review.delivery import outbox
+from review.delivery.phones import Phones
+from review.enrolling import Enroller
 
 log = logging.getLogger(__name__)
-ATTEMPTS = Counter("checkpoint_delivery_attempts", "Tries at delivering an action", ["result"])
 
 
-def run(site: Site, stop: Event, more: Sequence[APIRouter] = ()) -> None:
-    database, confirmed = Database(site.database), Event()
-    url = site.settings.actions.webhook
-    webhook = Webhook(str(url), site.keys) if url else None
-    REGISTRY.register(SiteCollector(database, site.settings))
-    app = create_app(site, database, on_confirmed=confirmed.set, stop=stop, more=more)
-    # No access log: it would hold login links.
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=2))
-    with _listening(site.settings.review) as listener, ThreadPoolExecutor(1) as pool:
-        serving = pool.submit(server.run, [listener])
-        try:
-            while not stop.is_set() and not serving.done():
-                confirmed.clear()
-                try:
-                    deliver_due(database, webhook, site.settings.actions.stale_after_s, stop)
-                except RecordsError as error:
-                    log.error("%s", error)
-                confirmed.wait(1)
-        finally:
+def run(site: Site, stop: Event, enroller: Enroller, more: Sequence[APIRouter] = ()) -> None:
+    settings, database = site.settings, Database(site.database)
+    with _listening(settings.review) as listener:
+        console = Console(site, database, enroller, stop)
+        with database.write() as session:
+            audit.record_changes(session, audit.by_itself(time.time()), "settings.review", settings.public())
+            outbox.abandon_pending(session, "its channel is no longer set", except_on=settings.actions.channels)
+        REGISTRY.register(SiteCollector(console.look_around))
+        # No access log: it would hold login links.
+        config = uvicorn.Config(
+            create_app(console, more), log_config=None, access_log=False, timeout_graceful_shutdown=2
+        )
+        server = uvicorn.Server(config)
+        jobs = _chores(console)
+        jobs += [partial(server.run, [listener]), partial(_relay_previews, console)]
+        with ThreadPoolExecutor(len(jobs)) as pool:
+            running = [pool.submit(job) for job in jobs]
+            wait(running, return_when=FIRST_COMPLETED)  # one job's crash ends the process, which is then restarted
             stop.set()
             server.should_exit = True
-        serving.result()
+        console.upload.discard()
+        for job in running:
+            job.result()
 
 
-def deliver_due(database: Database, webhook: Webhook | None, stale_after_s: float, stop: Event) -> None:
-    with database.read() as session:
-        due = outbox.due_actions(session, time.time())
-    for action_id in due:
-        if stop.is_set():
-            return
-        with database.write() as session:
-            if webhook is None:
-                outbox.keep_in_console(session, action_id)
-                continue
-            payload = outbox.claim(session, action_id, time.time(), stale_after_s, lease_s=3 * TIMEOUT_S)
-        if payload is not None:
-            error = webhook.send(action_id, payload)
-            ATTEMPTS.labels("failed" if error else "delivered").inc()
-            if error:
-                log.warning("Action %s will be tried again: %s", action_id, error)
-            with database.write() as session:
-                outbox.record_attempt(session, action_id, error, time.time())
+def _chores(console: Console) -> list[Callable[[], None]]:
+    """Each on a thread of its own, so that a dead webhook holds up nothing else."""
+    site, database, stop = console.site, console.database, console.stop
+    timed: list[tuple[Callable[[], object], float]] = [
+        (partial(chores.expire, database), 1),
+        (partial(chores.delete_and_scrub, database, site.settings.retention), 30),
+        (lambda: console.upload.discard_if_forgotten(time.time()), 60),
+    ]
+    for name, channel in chores.channels(site).items():
+        timed.append(
+            (partial(chores.deliver, database, name, channel, site.settings.actions.stale_after_s, stop), 0.25)
+        )
+    if site.settings.review.notify:
+        timed.append((partial(chores.tell_phones, database, Phones(site.settings.review), stop), 1))
+    return [partial(_repeat, chore, every_s, stop) for chore, every_s in timed]
+
+
+def _repeat(chore: Callable[[], object], every_s: float, stop: Event) -> None:
+    while not stop.is_set():
+        try:
+            chore()
+        except RecordsError as error:
+            log.error("%s", error)
+            stop.wait(1)
+        stop.wait(every_s)
+
+
+def _relay_previews(console: Console) -> None:
+    with connect(console.site) as link:
+        renew_at = 0.0
+        while not console.stop.is_set():
+            if (now := time.monotonic()) >= renew_at and (wanted := console.wall.wanted(now)):
+                link.send(wanted)
+                renew_at = now + 0.5
+            for _, message in link.receive(wait_s=0.25):
+                if isinstance(message, Preview):
+                    console.wall.show(message, time.monotonic())
 
 
 def _listening(settings: Review) -> socket.socket:

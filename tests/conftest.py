@@ -18,7 +18,7 @@ from lab.orl import orl_people  # noqa: E402
 from lab.scenes.film import film  # noqa: E402
 from lab.scenes.script import Staging, write_script  # noqa: E402
 
-pytest_plugins = ["tests.support.browser", "tests.support.rtsp", "tests.support.webhook"]
+pytest_plugins = ["tests.support.browser", "tests.support.console", "tests.support.rtsp", "tests.support.webhook"]
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 hypothesis_settings.load_profile("seeded")
 

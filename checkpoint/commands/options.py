@@ -1,11 +1,14 @@
 """Options that several commands share."""
 
+import getpass
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 if TYPE_CHECKING:
+    from core.records.audit import Actor
     from core.records.database import Database
     from core.settings import Site
 
@@ -31,3 +34,14 @@ def open_site(folder: Path) -> tuple["Site", "Database"]:
 
     site = Site.open(folder)
     return site, Database(site.database)
+
+
+def operator() -> "Actor":
+    """Whoever runs the command, for the audit log."""
+    from core.records.audit import Actor
+
+    try:
+        name = getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        name = "unnamed"
+    return Actor(f"{name} (command line)", time.time())

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from checkpoint.commands.options import DEFAULT_SITE, JsonOption, SiteOption, group, open_site
+from checkpoint.commands.options import DEFAULT_SITE, JsonOption, SiteOption, group, open_site, operator
 
 app = group()
 
@@ -18,8 +18,13 @@ def scan(
 ) -> None:
     """Try the watchlist on recorded videos or stills. No flag is stored."""
     from checkpoint.scan import Scanner, print_scan
+    from core.records import audit
 
-    raise typer.Exit(not print_scan(Scanner(*open_site(folder)), files, as_json))
+    site, database = open_site(folder)
+    scanner = Scanner(site, database)
+    with database.write() as session:
+        audit.record(session, operator(), "scan", files=len(files))  # a file's name may be a person's
+    raise typer.Exit(not print_scan(scanner, files, as_json))
 
 
 @app.command()

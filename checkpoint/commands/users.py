@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from checkpoint.commands.options import DEFAULT_SITE, JsonOption, SiteOption, group, open_site
+from checkpoint.commands.options import DEFAULT_SITE, JsonOption, SiteOption, group, open_site, operator
 
 app = group("Manage the people who log in to the console.")
 
@@ -22,7 +22,7 @@ def _password_hash() -> str:
 @app.command()
 def add(
     name: str,
-    role: Annotated[Literal["reviewer", "admin"], typer.Option(help="What the user may do.")] = "reviewer",
+    role: Annotated[Literal["reviewer", "admin", "auditor"], typer.Option(help="What the user may do.")] = "reviewer",
     folder: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Add a user. The password is asked for, or read from a pipe."""
@@ -31,7 +31,7 @@ def add(
 
     database, password_hash = open_site(folder)[1], _password_hash()
     with database.write() as session:
-        user = accounts.add_user(session, name, Role(role), password_hash)
+        user = accounts.add_user(session, name, Role(role), password_hash, operator())
     print(f"Added {user.name} as {role}.")
 
 
@@ -57,7 +57,7 @@ def password(name: str, folder: SiteOption = DEFAULT_SITE) -> None:
 
     database, password_hash = open_site(folder)[1], _password_hash()
     with database.write() as session:
-        accounts.set_password(session, user := accounts.find_user(session, name), password_hash)
+        accounts.set_password(session, user := accounts.find_user(session, name), password_hash, operator())
     print(f"Set the password of {user.name}.")
 
 
@@ -67,5 +67,20 @@ def remove(name: str, folder: SiteOption = DEFAULT_SITE) -> None:
     from review import accounts
 
     with open_site(folder)[1].write() as session:
-        accounts.remove_user(session, user := accounts.find_user(session, name))
+        accounts.remove_user(session, user := accounts.find_user(session, name), operator())
     print(f"Removed {user.name}.")
+
+
+@app.command()
+def token(
+    name: str,
+    purpose: Annotated[str, typer.Option("--for", help="What it is for.")] = "api",
+    days: Annotated[float, typer.Option(min=0.001, max=3660, help="How long it lasts.")] = 365,
+    folder: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Print a new API token. It can do what the user can, except give a verdict."""
+    from review import accounts
+
+    with open_site(folder)[1].write() as session:
+        secret = accounts.make_token(session, accounts.find_user(session, name), purpose, days, operator())
+    print(secret)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from checkpoint.commands.options import DEFAULT_SITE, JsonOption, SiteOption, group, open_site
+from checkpoint.commands.options import DEFAULT_SITE, JsonOption, SiteOption, group, open_site, operator
 
 app = group("Have volunteers walk past, to see how many each camera finds. No flag or action comes of it.")
 
@@ -22,7 +22,7 @@ def start(
     from checkpoint.terminal import describing
     from core.faces.methods import load_method
     from matcher import walk_test
-    from matcher.enrolment import Enrolment
+    from matcher.enrolment import Enrolment, Terms
     from matcher.roster import read_roster
 
     site, database = open_site(folder)
@@ -30,7 +30,9 @@ def start(
     with database.write() as session:
         test = walk_test.running_or_new_test(session, time.time(), 60 * minutes)
     enrolment = Enrolment(database, method, describing, test)
-    complete = import_and_tell(people, enrolment, site.settings.faces, walk_test.REASON, anyway=False)
+    complete = import_and_tell(
+        people, enrolment, site.settings.faces, operator(), Terms(default_reason=walk_test.REASON)
+    )
     until = time.strftime("%H:%M", time.localtime(test.ends_at))
     print(
         f"Have each walk past every camera by {until}, when their photos are deleted. Then: checkpoint walk-test report"
@@ -42,8 +44,8 @@ def start(
 def report(as_json: JsonOption = False, folder: SiteOption = DEFAULT_SITE) -> None:
     """Show the share of volunteers that each camera found in the latest test."""
     from checkpoint.terminal import print_json, print_table
-    from lab.statistics import exact_interval
     from matcher import walk_test
+    from review.intervals import exact_interval
 
     site, database = open_site(folder)
     with database.read() as session:

@@ -10,15 +10,17 @@ from sqlalchemy import select
 from checkpoint.terminal import tracker
 from core.faces.methods import Method
 from core.faces.photos import PhotoError
+from core.records.audit import by_itself
 from core.records.database import Database
-from core.records.tables import Entry, Flag
+from core.records.entries import Details
+from core.records.tables import Entry, Flag, Visit
 from lab.orl import orl_people
 from lab.scenes.film import film
 from lab.scenes.script import Script, Staging, tally, write_script
-from matcher.enrolment import Enrolment
+from matcher.enrolment import Enrolment, Terms
 from matcher.portraits import read_portrait
 
-LISTED = 6
+LISTED = 10
 # Small and short, so that it is composed in a few seconds. It plays in a loop.
 STAGING = Staging(
     seconds=36,
@@ -43,14 +45,15 @@ def stage_scene(video: Path, database: Database, method: Method, staging: Stagin
             portrait = read_portrait(Path(photo), method)
         except PhotoError:
             continue  # they still walk, and count as missed
-        enrolment.enrol(name, "Listed for the demo", [portrait], time.time(), anyway=True)
+        details = Details(name, "Listed for the demo", "Nothing: this is a demo")
+        enrolment.enrol(details, [portrait], by_itself(time.time()), Terms(anyway=True))
     return script
 
 
 def summary(script: Script, database: Database, began_at: float, ended_at: float) -> str:
     """Of the walks that were over in time to be decided, and any others that were flagged already."""
     with database.read() as session:
-        rows = session.execute(select(Entry.name, Flag.seen_at).join(Flag.entry))
+        rows = session.execute(select(Entry.name, Flag.seen_at).select_from(Flag).join(Flag.visit).join(Visit.entry))
         flags = [(name, seen_at - began_at) for name, seen_at in rows]
     length, played = script.staging.seconds, ended_at - began_at
     walks = [

@@ -23,15 +23,17 @@ from checkpoint.terminal import note
 from core import CheckpointError
 from core.faces.methods import load_method
 from core.faces.models import ModelError
+from core.records.audit import by_itself
 from core.records.database import Database
 from core.records.status import passage_counts, read_status
-from core.records.tables import FlagState, Role
+from core.records.tables import Role, VisitState
 from core.settings import Site, parse_settings
 from review import accounts, queue
 from review.problems import problems
 
 CAMERA = "demo"
-GABOR_BUDGET = 500
+REVIEW = {"verdicts": 1, "visit_gap_s": 10}  # so that each round of the looping scene is reviewed anew
+GABOR_BUDGET = 1000
 SILENT_START_S = 60
 PIPED_COUNTS_S = 5
 
@@ -44,7 +46,7 @@ def run_demo(seconds: float | None, source: str | None) -> None:
         camera = camera_settings([source])["camera1"] if source else {"source": str(video)}
         values = {
             "cameras": {CAMERA: camera | {"loop": True}},
-            "review": {"verdicts": 1},
+            "review": REVIEW,
             **_method_settings(),
         }
         site = create_site(folder, on_free_ports(values))
@@ -62,7 +64,7 @@ def run_demo(seconds: float | None, source: str | None) -> None:
                 began_at = _show(site, database, supervisor, stop, seconds, enrol)
                 ended_at = time.time()
             with database.read() as session:
-                print(_counts(passage_counts(session), queue.flag_counts(session)))
+                print(_counts(passage_counts(session), queue.visit_counts(session)))
             if script and began_at:
                 print(scene.summary(script, database, began_at, ended_at))
         finally:
@@ -95,7 +97,9 @@ def _check_camera(site: Site) -> None:
 
 def _welcome(site: Site, database: Database) -> None:
     with database.write() as session:
-        link = accounts.make_link(session, accounts.add_user(session, "You", Role.REVIEWER, None), time.time())
+        link = accounts.make_link(
+            session, accounts.add_user(session, "You", Role.REVIEWER, None, by_itself(time.time())), time.time()
+        )
     print(f"\nOpen this link to review flags: {site.settings.review.url}{link}\n")
     print("The demo acts on one verdict. Real sites need two, from different people.")
     print("Ctrl-C ends it, and deletes all that it stored.", flush=True)
@@ -146,9 +150,11 @@ def _show(
             now = time.time()
             with database.read() as session:
                 status = read_status(session, now)
-                lines = [_counts(passage_counts(session), queue.flag_counts(session))]
+                lines = [_counts(passage_counts(session), queue.visit_counts(session))]
                 lines += (
-                    [each.text for each in problems(session, status, site.settings, now)] if began_at else ["Starting"]
+                    [each.text for each in problems(session, status, site.settings, now, None)]
+                    if began_at
+                    else ["Starting"]
                 )
             began_at = began_at or (status.cameras[CAMERA].connected_at if status else None)
             if live.console.is_terminal:
@@ -164,7 +170,9 @@ def _show(
     return began_at
 
 
-def _counts(passages: dict[Any, int], flags: dict[FlagState, int]) -> str:
+def _counts(passages: dict[Any, int], flags: dict[VisitState, int]) -> str:
     outcomes = ", ".join(f"{count} {outcome}" for outcome, count in passages.items() if count or outcome != "shed")
-    states = ", ".join(f"{flags[state]} {state}" for state in FlagState if state is not FlagState.CANCELLED)
-    return f"Passages: {outcomes}. Flags: {states}."
+    states = ", ".join(
+        f"{flags[state]} {state}" for state in (VisitState.WAITING, VisitState.CONFIRMED, VisitState.REJECTED)
+    )
+    return f"Passages: {outcomes}. Visits: {states}."

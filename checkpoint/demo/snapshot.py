@@ -8,7 +8,9 @@ from itertools import dropwhile, takewhile
 from capture import sources
 from core.faces.methods import Method
 from core.faces.photos import PhotoError
+from core.records.audit import by_itself
 from core.records.database import Database
+from core.records.entries import Details
 from core.settings import Site
 from matcher.enrolment import Enrolment
 from matcher.portraits import take_portrait
@@ -31,6 +33,8 @@ def enrol_snapshot(site: Site, database: Database, method: Method, name: str) ->
             except PhotoError as error:
                 refusal = error
             else:
-                Enrolment(database, method).enrol(name, "A snapshot for the demo", [portrait], time.time())
+                Enrolment(database, method).enrol(
+                    Details(name, "A snapshot for the demo"), [portrait], by_itself(time.time())
+                )
                 return
     raise refusal

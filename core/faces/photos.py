@@ -56,12 +56,12 @@ def read_photo(path: Path) -> Pixels:
         return _decode(file)
 
 
-def from_jpeg(data: bytes) -> Pixels:
+def from_bytes(data: bytes) -> Pixels:
     return _decode(io.BytesIO(data))
 
 
-def to_jpeg(pixels: Pixels) -> bytes:
-    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 95])[1].tobytes()
+def to_jpeg(pixels: Pixels, quality: int = 95) -> bytes:
+    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
 def _decode(file: BinaryIO) -> Pixels:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,12 @@ from sqlalchemy.exc import DatabaseError, IntegrityError
 from sqlalchemy.orm import Session
 
 from core import CheckpointError
+from core.records.seals import Seals
 
 REVISION = "0001"  # the newest migration; knowing it saves importing Alembic at every start
 MIGRATIONS = Path(__file__).with_name("migrations")
 LOCK_WAIT_S = 5
+SCRUB_WAIT_S = 0.5  # writers wait meanwhile
 
 
 class RecordsError(CheckpointError):
@@ -25,7 +27,7 @@ class Database:
     def __init__(self, path: Path, create: bool = False) -> None:
         if not create and not path.exists():
             raise RecordsError(f"{path} is missing. Restore it, or run `checkpoint init` to start an empty one")
-        self._path = path
+        self._path, self._seals = path, Seals(path.with_name("keys"))
         self._engine = create_engine(
             URL.create("sqlite", database=str(path)),
             connect_args={"timeout": LOCK_WAIT_S},
@@ -40,20 +42,30 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Session]:
         """One consistent view, which holds up no writer."""
-        with self._explained(), Session(self._engine) as session:
+        with self._explained(), Session(self._engine, info={"seals": self._seals}) as session:
             yield session
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
+    def write(self, commit: bool = True) -> Iterator[Session]:
         """Committed on leaving. Writers take turns, so what is read here cannot change before the commit."""
-        with self._explained(), Session(self._writer, expire_on_commit=False) as session, session.begin():
+        with self._explained(), Session(self._writer, expire_on_commit=False, info={"seals": self._seals}) as session:
             yield session
+            if commit:
+                session.commit()
+                if head := session.info.get("audit_head"):
+                    self._seals.anchor(head)
 
     def scrub(self) -> bool:
-        """Empty SQLite's log, which still holds what was deleted. An open reader can make this fail."""
-        with closing(self._engine.raw_connection()) as connection:
+        """Empty SQLite's log, which still holds what was deleted. An open reader makes this fail."""
+        with suppress(sqlite3.OperationalError), closing(sqlite3.connect(self._path, SCRUB_WAIT_S)) as connection:
             busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        return not busy
+            return not busy
+        return False
+
+    def copy_to(self, path: Path) -> None:
+        """One moment's state, while writers go on."""
+        with self._explained(), self._engine.execution_options(bare=True).connect() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
 
     def close(self) -> None:
         self._engine.dispose()
@@ -91,4 +103,6 @@ def _configure(connection: sqlite3.Connection, _: Any) -> None:
 
 
 def _begin(connection: Connection) -> None:
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+    options = connection.get_execution_options()
+    if not options.get("bare"):
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if options.get("writes") else "BEGIN")

@@ -4,9 +4,11 @@ import msgspec
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from core.records.tables import Outcome, PassageCount, Status
+from core.records import audit
+from core.records.audit import Actor
+from core.records.tables import Outcome, PassageCount, ScoreCount, Status
 
-KEY = "matcher"
+KEY, PAUSE_KEY = "matcher", "pause"
 SILENT_AFTER_S = 5
 EXAMPLE_TRAFFIC = 5000
 
@@ -17,6 +19,8 @@ class CameraStatus(msgspec.Struct, frozen=True):
     connected_at: float | None
     in_view: int
     skipping: bool
+    recent: dict[str, int] = {}
+    """Of its latest passages: how many were usable, and how many had each flaw."""
 
 
 class ThresholdStatus(msgspec.Struct):
@@ -28,6 +32,8 @@ class ThresholdStatus(msgspec.Struct):
     """The model has neither a table nor a calibration, so no flag is raised."""
     calibration_void: bool = False
     compared_per_day: float | None = None
+    offset: float = 0
+    """How far a calibration has moved the table."""
 
     @property
     def summary(self) -> str:
@@ -69,6 +75,24 @@ def read_status(session: Session, now: float) -> SiteStatus | None:
     if row is None or now - row.value["at"] > SILENT_AFTER_S:
         return None
     return msgspec.convert(row.value, SiteStatus)
+
+
+def paused_by(session: Session) -> str | None:
+    """Who paused all scanning, if it is paused."""
+    row = session.get(Status, PAUSE_KEY)
+    return row.value["by"] if row else None
+
+
+def set_paused(session: Session, paused: bool, actor: Actor) -> None:
+    if paused != (paused_by(session) is not None):
+        session.merge(Status(key=PAUSE_KEY, value={"by": actor.name if paused else None}))
+        audit.record(session, actor, "scanning.paused" if paused else "scanning.resumed")
+
+
+def score_counts(session: Session, since: float) -> dict[int, int]:
+    """Compared passages by their score in hundredths, rounded down."""
+    totals = select(ScoreCount.hundredths, func.sum(ScoreCount.count)).group_by(ScoreCount.hundredths)
+    return dict(session.execute(totals.where(ScoreCount.hour >= since // 3600)).all())
 
 
 def passage_counts(session: Session, since: float = 0) -> dict[Outcome, int]:

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, Double, Enum, ForeignKey, MetaData, Text, UniqueConstraint
+from sqlalchemy import JSON, Double, Enum, ForeignKey, Index, MetaData, Text, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 # People and webhooks hold on to these ids, so SQLite must never hand one out again.
@@ -13,6 +13,7 @@ NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 class Role(StrEnum):
     ADMIN = "admin"
     REVIEWER = "reviewer"
+    AUDITOR = "auditor"
 
 
 class Outcome(StrEnum):
@@ -22,10 +23,11 @@ class Outcome(StrEnum):
     SHED = "shed"
 
 
-class FlagState(StrEnum):
+class VisitState(StrEnum):
     WAITING = "waiting"
     CONFIRMED = "confirmed"
     REJECTED = "rejected"
+    EXPIRED = "expired"
     CANCELLED = "cancelled"
 
 
@@ -35,11 +37,16 @@ class Answer(StrEnum):
     CANNOT_TELL = "cannot_tell"
 
 
-class Delivery(StrEnum):
+class DeliveryState(StrEnum):
     PENDING = "pending"
     DELIVERED = "delivered"
     UNDELIVERED = "undelivered"
-    CONSOLE_ONLY = "console_only"
+
+
+class ActionOutcome(StrEnum):
+    RIGHT_PERSON = "right_person"
+    WRONG_PERSON = "wrong_person"
+    NOT_REACHED = "not_reached"
 
 
 class Base(DeclarativeBase):
@@ -48,7 +55,7 @@ class Base(DeclarativeBase):
             "pk": "pk_%(table_name)s",
             "fk": "fk_%(table_name)s_%(column_0_name)s",
             "uq": "uq_%(table_name)s_%(column_0_name)s",
-            "ix": "ix_%(table_name)s_%(column_0_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
         }
     )
     type_annotation_map: ClassVar = {
@@ -64,10 +71,23 @@ class Entry(Base):
     __table_args__ = NEVER_REUSE_IDS
 
     id: Mapped[int] = mapped_column(primary_key=True)
+    external_id: Mapped[str | None] = mapped_column(unique=True)
+    """The `id` column of an import."""
     name: Mapped[str] = mapped_column(index=True)
+    search_text: Mapped[str] = mapped_column(default="")
     reason: Mapped[str]
+    instruction: Mapped[str] = mapped_column(default="")
+    added_by: Mapped[str] = mapped_column(default="")
     added_at: Mapped[float]
+    revised_at: Mapped[float] = mapped_column(default=0)
+    """When its photos last changed, or it was last paused."""
+    refusal: Mapped[str | None] = mapped_column(index=True)
+    """Why it has no photo, and so is not watched."""
     expires_at: Mapped[float | None] = mapped_column(index=True)
+    lapsed: Mapped[bool] = mapped_column(default=False)
+    """It has expired, and only a legal hold keeps it."""
+    paused_until: Mapped[float | None] = mapped_column(index=True)
+    hold: Mapped[bool] = mapped_column(default=False)
     walk_test_id: Mapped[int | None] = mapped_column(ForeignKey("walk_tests.id"))
     """Set for a volunteer, who is counted when found and is never flagged."""
     photos: Mapped[list["Photo"]] = relationship(order_by="Photo.id", passive_deletes="all")
@@ -104,26 +124,61 @@ class WatchlistChange(Base):
     entry_id: Mapped[int]
 
 
+class Visit(Base):
+    """One person's flags, close in time: reviewed once and acted on once."""
+
+    __tablename__ = "visits"
+    __table_args__ = (Index(None, "state", "opened_at"), NEVER_REUSE_IDS)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    entry_id: Mapped[int | None] = mapped_column(ForeignKey("entries.id", ondelete="SET NULL"), index=True)
+    state: Mapped[VisitState]
+    verdicts_required: Mapped[int]
+    camera: Mapped[str]
+    opened_at: Mapped[float] = mapped_column(index=True)
+    expires_at: Mapped[float]
+    decided_at: Mapped[float | None]
+    last_camera: Mapped[str]
+    last_seen_at: Mapped[float]
+    denied: Mapped[bool] = mapped_column(default=False)
+    """Someone answered "different", or stopped the wrong person: it is known to be a false alert."""
+    notified: Mapped[bool] = mapped_column(default=False)
+    hold: Mapped[bool] = mapped_column(default=False)
+    has_images: Mapped[bool] = mapped_column(default=True, index=True)
+    entry: Mapped[Entry | None] = relationship()
+    flags: Mapped[list["Flag"]] = relationship(order_by="Flag.id", back_populates="visit")
+    verdicts: Mapped[list["Verdict"]] = relationship(order_by="Verdict.id")
+    actions: Mapped[list["Action"]] = relationship(order_by="Action.number", back_populates="visit")
+
+    @property
+    def standing_verdicts(self) -> list["Verdict"]:
+        return [verdict for verdict in self.verdicts if verdict.withdrawn_at is None]
+
+    @property
+    def standing_action(self) -> "Action | None":
+        return next((action for action in self.actions if action.cancelled_at is None), None)
+
+
 class Flag(Base):
     __tablename__ = "flags"
     __table_args__ = NEVER_REUSE_IDS
 
     id: Mapped[int] = mapped_column(primary_key=True)
     passage: Mapped[str] = mapped_column(unique=True)
+    visit_id: Mapped[int] = mapped_column(ForeignKey("visits.id"), index=True)
     camera: Mapped[str]
-    entry_id: Mapped[int | None] = mapped_column(ForeignKey("entries.id", ondelete="SET NULL"), index=True)
     score: Mapped[float]
     threshold: Mapped[float]
+    rarity: Mapped[float]
+    """The share of strangers who would score as high, against the list as it then was."""
     model: Mapped[str]
+    vector: Mapped[bytes | None] = mapped_column(deferred=True)
+    """Tells whether a later flag is of the same face. It is deleted with the shots."""
     verdicts_required: Mapped[int]
-    state: Mapped[FlagState] = mapped_column(index=True)
     seen_at: Mapped[float]
     raised_at: Mapped[float] = mapped_column(index=True)
-    decided_at: Mapped[float | None]
-    entry: Mapped[Entry | None] = relationship()
+    visit: Mapped[Visit] = relationship(back_populates="flags")
     shots: Mapped[list["FlagShot"]] = relationship(order_by="FlagShot.quality.desc()", cascade="all, delete-orphan")
-    verdicts: Mapped[list["Verdict"]] = relationship(order_by="Verdict.given_at")
-    action: Mapped["Action | None"] = relationship(back_populates="flag")
 
 
 class FlagShot(Base):
@@ -152,12 +207,16 @@ class User(Base):
 
 
 class Login(Base):
-    """A browser that is logged in. Only the token's hash is stored."""
+    """A browser that is logged in or, with a name, an API token. Only the secret's hash is stored."""
 
     __tablename__ = "logins"
+    __table_args__ = NEVER_REUSE_IDS
 
-    token_hash: Mapped[str] = mapped_column(primary_key=True)
+    id: Mapped[int] = mapped_column(primary_key=True)
+    token_hash: Mapped[str] = mapped_column(unique=True)
+    token_name: Mapped[str | None]
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    created_at: Mapped[float]
     expires_at: Mapped[float]
     user: Mapped[User] = relationship()
 
@@ -176,26 +235,79 @@ class LoginLink(Base):
 class Verdict(Base):
     __tablename__ = "verdicts"
 
-    flag_id: Mapped[int] = mapped_column(ForeignKey("flags.id", ondelete="CASCADE"), primary_key=True)
-    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), primary_key=True)
+    id: Mapped[int] = mapped_column(primary_key=True)
+    visit_id: Mapped[int] = mapped_column(ForeignKey("visits.id"), index=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     answer: Mapped[Answer]
     given_at: Mapped[float]
+    withdrawn_at: Mapped[float | None]
     user: Mapped[User] = relationship()
 
 
 class Action(Base):
-    """The outbox: written with the verdict that confirms a flag, and delivered from here."""
-
     __tablename__ = "actions"
+    __table_args__ = NEVER_REUSE_IDS
 
-    id: Mapped[str] = mapped_column(primary_key=True)
-    flag_id: Mapped[int] = mapped_column(ForeignKey("flags.id"), unique=True)
-    created_at: Mapped[float]
-    delivery: Mapped[Delivery] = mapped_column(index=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(unique=True)
+    """Random, so that it is unique across sites and restored backups."""
+    visit_id: Mapped[int] = mapped_column(ForeignKey("visits.id"), index=True)
+    created_at: Mapped[float] = mapped_column(index=True)
+    cancelled_at: Mapped[float | None]
+    outcome: Mapped[ActionOutcome | None]
+    outcome_by: Mapped[str | None]
+    visit: Mapped[Visit] = relationship(back_populates="actions")
+    deliveries: Mapped[list["Delivery"]] = relationship(order_by="Delivery.id", back_populates="action")
+
+
+class Delivery(Base):
+    """The outbox: one message on one channel, written with the verdict or withdrawal that causes it."""
+
+    __tablename__ = "deliveries"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    action_number: Mapped[int] = mapped_column(ForeignKey("actions.number"), index=True)
+    channel: Mapped[str]
+    cancels: Mapped[bool] = mapped_column(default=False)
+    state: Mapped[DeliveryState] = mapped_column(default=DeliveryState.PENDING, index=True)
+    created_at: Mapped[float] = mapped_column(index=True)
     attempts: Mapped[int] = mapped_column(default=0)
-    next_attempt_at: Mapped[float]
+    next_attempt_at: Mapped[float] = mapped_column(default=0)
     last_error: Mapped[str | None]
-    flag: Mapped[Flag] = relationship(back_populates="action")
+    action: Mapped[Action] = relationship(back_populates="deliveries")
+
+
+class ThinHours(Base):
+    """A weekly stretch of the site's local time in which one verdict is enough."""
+
+    __tablename__ = "thin_hours"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    weekdays: Mapped[str]
+    """The days on which it begins, as digits with Monday 0."""
+    start_minute: Mapped[int]
+    end_minute: Mapped[int]
+
+
+class AuditRow(Base):
+    __tablename__ = "audit"
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    at: Mapped[float]
+    actor: Mapped[str]
+    event: Mapped[str] = mapped_column(index=True)
+    detail: Mapped[str]
+    """JSON, as the very text that was sealed."""
+    seal: Mapped[str]
+
+
+class ScoreCount(Base):
+    __tablename__ = "score_counts"
+
+    hour: Mapped[int] = mapped_column(primary_key=True)
+    hundredths: Mapped[int] = mapped_column(primary_key=True)
+    count: Mapped[int]
 
 
 class PassageCount(Base):

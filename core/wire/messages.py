@@ -13,8 +13,9 @@ from core.faces.picture import Floats, Pixels
 from core.faces.quality import Flaw
 
 VERSION = 1
+LEASE_S = 2.5  # how long a wish for previews holds unless it is repeated
 MAX_FRAME_BYTES = 1 << 20
-MAX_HEADER_BYTES = 4096
+MAX_HEADER_BYTES = 1 << 16
 
 Name = Annotated[str, Meta(min_length=1, max_length=64)]
 Count = Annotated[int, Meta(ge=0, lt=2**53)]
@@ -130,7 +131,33 @@ class Descriptor(_Message, frozen=True):
         return np.frombuffer(self.buffer, "<f4")
 
 
-Message = ShotMessage | End | Receipt | CameraHealth | Ready | Descriptor
+class Wanted(_Message, frozen=True):
+    """Matcher → capture, once a second. Review → matcher too, for previews, while someone is watching."""
+
+    paused: bool = False
+    previews: bool = False
+    unblurred: bool = False
+
+
+class SeenFace(msgspec.Struct, frozen=True):
+    passage: Name
+    box: tuple[Number, Number, Number, Number]
+    """Left, top, width and height, as shares of the picture."""
+    note: Name
+
+
+class Preview(_Message, frozen=True):
+    """Capture → matcher → review. The buffer is a small JPEG, and is never stored."""
+
+    camera: Name
+    unblurred: bool
+    faces: Annotated[tuple[SeenFace, ...], Meta(max_length=200)]
+
+    def buffer_fits(self) -> bool:
+        return bool(self.buffer)
+
+
+Message = ShotMessage | End | Receipt | CameraHealth | Ready | Descriptor | Wanted | Preview
 
 _envelope = msgspec.msgpack.Decoder(tuple[int, msgspec.Raw])
 _header: msgspec.msgpack.Decoder[Message] = msgspec.msgpack.Decoder(Message)

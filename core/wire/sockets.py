@@ -45,7 +45,8 @@ class Link:
         """What has arrived, each with its sender. Waits only for the first."""
         received: list[tuple[bytes, Message]] = []
         for index in range(BATCH):
-            if not self._socket.poll(0 if index else round(wait_s * 1000)):
+            # Asking for the events is many times cheaper than a poll, and cameras ask at every frame.
+            if not (self._socket.poll(round(wait_s * 1000)) if wait_s and not index else self._readable()):
                 break
             frames = self._socket.recv_multipart()
             peer = frames.pop(0) if self._routed else b""
@@ -54,6 +55,9 @@ class Link:
             except WireError as error:
                 self.refuse(str(error))
         return received
+
+    def _readable(self) -> bool:
+        return bool(int(self._socket.getsockopt(zmq.EVENTS)) & zmq.POLLIN)
 
     def refuse(self, reason: str) -> None:
         REFUSED.inc()

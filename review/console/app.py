@@ -1,33 +1,34 @@
-"""Putting the console together: routes, error pages and the headers that every answer carries."""
+"""Putting the console together: routes, and how errors are answered."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from threading import Event
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import RedirectResponse
+from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from core import CheckpointError
-from core.records.database import Database, RecordsError
-from core.settings import Site
-from review.console import flags, live, login
-from review.console.context import Console, LoginRequiredError, current_visitor, page
+from core import CheckpointError, NotFoundError
+from core.records.database import RecordsError
+from review.console import live, login, pages, verdicts
+from review.console.api import entries, monitor, oversight, team, visits
+from review.console.context import Console, LoginRequiredError, current_visitor
+from review.console.frame import bare_page
 from review.console.guard import Guard
 
 
-def create_app(
-    site: Site, database: Database, on_confirmed: Callable[[], None], stop: Event, more: Sequence[APIRouter] = ()
-) -> FastAPI:
+def create_app(console: Console, more: Sequence[APIRouter] = ()) -> FastAPI:
     """`more` are routes from outside this package. They get the same login and headers."""
-    app = FastAPI(openapi_url=None)
-    app.state.console = Console(site, database, on_confirmed, stop)
-    for routes in (login, flags, live):
-        app.include_router(routes.router)
-    for router in more:
-        app.include_router(router, dependencies=[Depends(current_visitor)])
+    app = FastAPI(title="Checkpoint", openapi_url=None)
+    app.state.console = console
+    app.include_router(login.router, tags=["pages"])
+    logged_in = [Depends(current_visitor)]
+    for router in (pages.router, verdicts.router, live.router, *more):
+        app.include_router(router, dependencies=logged_in, tags=["pages"])
+    for api in (visits, entries, monitor, team, oversight):
+        app.include_router(api.router, prefix="/api", dependencies=logged_in)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (LoginRequiredError, CheckpointError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
@@ -36,17 +37,20 @@ def create_app(
 
 
 def _explain(request: Request, error: Exception) -> Response:
+    in_api, path = request.url.path.startswith("/api/"), request.url.path
     match error:
-        case LoginRequiredError() if "text/html" in request.headers.get("accept", "") or request.url.path == "/":
-            return RedirectResponse("/login", 303)
+        case LoginRequiredError() if not in_api and ("text/html" in request.headers.get("accept", "") or path == "/"):
+            back = f"?{urlencode({'next': path})}" if path != "/" and request.method == "GET" else ""
+            return RedirectResponse(f"/login{back}", 303)
         case LoginRequiredError():
-            status, message = 401, "Log in first"
+            status, message = 401, "Log in, or send a token that is still valid"
         case HTTPException():
             status, message = error.status_code, error.detail
+        case RequestValidationError():
+            first = error.errors()[0]
+            status, message = 422, f"{'.'.join(map(str, first['loc'][1:])) or 'The request'}: {first['msg']}"
         case RecordsError():
             status, message = 503, f"Nothing was stored. {error}"
-        case CheckpointError():
-            status, message = 409, str(error)
         case _:
-            status, message = 422, "The address or the form is not valid"
-    return page("error.html", None, status, message=message)
+            status, message = 404 if isinstance(error, NotFoundError) else 409, str(error)
+    return JSONResponse({"error": message}, status) if in_api else bare_page("error.html", status, message=message)

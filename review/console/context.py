@@ -1,58 +1,84 @@
-"""What every route needs: the site, the person who is logged in, and page rendering."""
+"""What every route needs: the site, and who is asking."""
 
 import hashlib
 import hmac
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from pathlib import Path
-from threading import Event
-from typing import Annotated, Any
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from threading import Event, Lock
+from typing import Annotated
 
-from fastapi import Depends, Form, HTTPException, Request
-from fastapi.responses import HTMLResponse
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from fastapi import Depends, Form, HTTPException, Path, Query, Request
 
+from core.records.audit import Actor
 from core.records.database import Database
-from core.records.tables import User
+from core.records.tables import Role, User
 from core.settings import Site
 from review import accounts
 from review.console.throttle import Throttle
+from review.enrolling import Enroller
+from review.gate import JUDGING_ROLES
+from review.overview import Overview, look_around
+from review.uploads import Upload
+from review.wall import Wall
 
-templates = Environment(
-    loader=FileSystemLoader(Path(__file__).with_name("templates")),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-templates.filters["iso"] = lambda seconds: datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
-templates.filters["thousands"] = "{:,}".format
+OVERVIEW_FRESH_S = 1.0
+ON_DUTY_S = 30
+MAX_ID = 2**62
+
+Id = Annotated[int, Path(ge=1, le=MAX_ID)]
+Before = Annotated[int | None, Query(ge=1, le=MAX_ID, description="Only those with a lower id, for the next page.")]
 
 
-@dataclass(frozen=True)
 class Console:
-    site: Site
-    database: Database
-    on_confirmed: Callable[[], None]
-    stop: Event
-    throttle: Throttle = field(default_factory=Throttle)
+    def __init__(self, site: Site, database: Database, enroller: Enroller, stop: Event) -> None:
+        self.site, self.database, self.enroller, self.stop = site, database, enroller, stop
+        self.throttle, self.wall, self.upload = Throttle(), Wall(), Upload(site.folder / "upload", enroller)
+        # Browsers share cookies between ports, and two sites on one host must not log each other out.
+        self.cookie = f"checkpoint_{site.settings.review.port}"
+        self.unblurred_at: dict[int, float] = {}
+        self._seen_at: dict[str, float] = {}
+        self._overview: tuple[Overview, float] | None = None
+        self._lock = Lock()
 
-    @property
-    def cookie(self) -> str:
-        """Browsers share cookies between ports, and two sites on one host must not log each other out."""
-        return f"checkpoint_{self.site.settings.review.port}"
+    def note_on_duty(self, user: User) -> None:
+        if user.role in JUDGING_ROLES:
+            if time.monotonic() - self._seen_at.get(user.name, -ON_DUTY_S) >= ON_DUTY_S:
+                self.forget_overview()
+            self._seen_at[user.name] = time.monotonic()
+
+    def look_around(self) -> Overview:
+        """Shared for a moment, so that more open pages cost no more."""
+        with self._lock:
+            known, now = self._overview, time.monotonic()
+            if known is None or now - known[1] > OVERVIEW_FRESH_S:
+                on_duty = sorted(name for name, at in list(self._seen_at.items()) if now - at < ON_DUTY_S)
+                with self.database.read() as session:
+                    self._overview = known = look_around(session, self.site.settings, time.time(), on_duty), now
+            return known[0]
+
+    def forget_overview(self) -> None:
+        self._overview = None
 
 
 @dataclass(frozen=True)
 class Visitor:
     user: User
-    token: str
+    login_id: int
+    secret: str
+    token_name: str | None
 
     @property
     def csrf(self) -> str:
-        return hashlib.sha256(f"csrf:{self.token}".encode()).hexdigest()
+        return hashlib.sha256(f"csrf:{self.secret}".encode()).hexdigest()
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(f"{self.user.name} (token {self.token_name})" if self.token_name else self.user.name, time.time())
+
+    def check_csrf(self, given: str) -> None:
+        if not hmac.compare_digest(given.encode(), self.csrf.encode()):
+            raise HTTPException(403, "This page is out of date. Reload it and try again")
 
 
 class LoginRequiredError(Exception):
@@ -68,24 +94,39 @@ TheConsole = Annotated[Console, Depends(_console)]
 
 
 def current_visitor(request: Request, console: TheConsole) -> Visitor:
-    token = request.cookies.get(console.cookie, "")
+    """A browser's login or, in the API alone, a token."""
+    in_api = request.url.path.startswith("/api/")
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    is_token = in_api and scheme.lower() == "bearer"
+    secret = token.strip() if is_token else request.cookies.get(console.cookie, "")
     with console.database.read() as session:
-        if (user := accounts.logged_in_user(session, token, time.time())) is None:
+        if (login := accounts.find_login(session, secret, is_token, time.time())) is None:
             raise LoginRequiredError
-    return Visitor(user, token)
-
-
-LoggedIn = Annotated[Visitor, Depends(current_visitor)]
-
-
-def _poster(visitor: LoggedIn, csrf: Annotated[str, Form()] = "") -> Visitor:
-    if not hmac.compare_digest(csrf.encode(), visitor.csrf.encode()):
-        raise HTTPException(403, "This form is out of date. Go back, reload the page and try again")
+        visitor = Visitor(login.user, login.id, secret, login.token_name)
+    if in_api and not is_token and request.method != "GET":
+        visitor.check_csrf(request.headers.get("x-csrf-token", ""))
     return visitor
 
 
-Posting = Annotated[Visitor, Depends(_poster)]
+Anyone = Annotated[Visitor, Depends(current_visitor)]
 
 
-def page(template: str, visitor: Visitor | None, status_code: int = 200, **values: Any) -> HTMLResponse:
-    return HTMLResponse(templates.get_template(template).render(visitor=visitor, **values), status_code)
+def _only(*roles: Role) -> Callable[[Visitor], Awaitable[Visitor]]:
+    async def check(visitor: Anyone) -> Visitor:
+        if visitor.user.role not in roles:
+            raise HTTPException(403, f"This needs the role {' or '.join(roles)}, and yours is {visitor.user.role}")
+        return visitor
+
+    return check
+
+
+Admin = Annotated[Visitor, Depends(_only(Role.ADMIN))]
+Judge = Annotated[Visitor, Depends(_only(*JUDGING_ROLES))]
+Overseer = Annotated[Visitor, Depends(_only(Role.ADMIN, Role.AUDITOR))]
+
+
+async def _from_own_form(visitor: Anyone, csrf: Annotated[str, Form()] = "") -> None:
+    visitor.check_csrf(csrf)
+
+
+FromOwnForm = Depends(_from_own_form)

@@ -3,62 +3,68 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from typing import Annotated, Any
+from itertools import count
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse
-from sqlalchemy.orm import Session
 
-from core.records.status import passage_counts, read_status
-from core.records.tables import Flag
+from core.records.tables import Visit
 from review import accounts, queue
-from review.console.context import Console, LoggedIn, TheConsole, Visitor, templates
-from review.problems import problems
+from review.console.api import visits
+from review.console.context import MAX_ID, Anyone, Console, TheConsole, Visitor
+from review.console.frame import warnings
+from review.console.rendering import templates
+from review.views import visit_view
 
-POLL_S = 0.3
+POLL_S = 0.12  # for new flags; all else is looked at once in several polls
+POLLS_PER_REFRESH = 6
 
 router = APIRouter()
-
-
-def overview(session: Session, console: Console, visitor: Visitor) -> dict[str, Any]:
-    """What surrounds every page."""
-    now = time.time()
-    status = read_status(session, now)
-    return {
-        "status": status,
-        "problems": [problem.text for problem in problems(session, status, console.site.settings, now)],
-        "passages": passage_counts(session, since=now - 24 * 3600),
-        "waiting": queue.waiting_for(session, visitor.user),
-    }
+Extra = Literal["monitor", "actions"] | None
 
 
 @router.get("/events", response_class=EventSourceResponse)
 async def events(
-    console: TheConsole, visitor: LoggedIn, flag: Annotated[int | None, Query(ge=1, le=2**62)] = None
+    console: TheConsole,
+    visitor: Anyone,
+    visit: Annotated[int | None, Query(ge=1, le=MAX_ID)] = None,
+    extra: Extra = None,
 ) -> AsyncIterator[dict[str, Any]]:
-    sent = None
-    while not console.stop.is_set() and (update := await run_in_threadpool(_update, console, visitor, flag)):
-        if update != sent:
-            yield (sent := update)
+    sent: dict[str, Any] = {}
+    for poll in count():
+        current = await run_in_threadpool(_current, console, visitor, visit, extra, poll % POLLS_PER_REFRESH == 0)
+        if current is None or console.stop.is_set():
+            return
+        if changed := {key: value for key, value in current.items() if sent.get(key) != value}:
+            sent |= changed
+            yield changed
         await asyncio.sleep(POLL_S)
 
 
-def _update(console: Console, visitor: Visitor, flag_id: int | None) -> dict[str, Any] | None:
-    """Pieces of HTML by the id of the element that they fill. Nothing once the login has ended."""
+def _current(
+    console: Console, visitor: Visitor, visit_id: int | None, extra: Extra, whole: bool
+) -> dict[str, Any] | None:
+    """Keys that start with # are HTML for the element of that id. Nothing once the login or its role has changed."""
+    parts: Any = templates.get_template("parts.html").module
     with console.database.read() as session:
-        if accounts.logged_in_user(session, visitor.token, time.time()) is None:
+        current: dict[str, Any] = {"waiting": queue.waiting_for(session, visitor.user, time.time())._asdict()}
+        if not whole:
+            return current
+        login = accounts.find_login(session, visitor.secret, False, time.time())
+        if login is None or login.user.role is not visitor.user.role:
             return None
-        values = overview(session, console, visitor)
-        parts: Any = templates.get_template("parts.html").module
-        update = {
-            "waiting": values["waiting"],
-            "parts": {
-                "problems": parts.problems(values["problems"]),
-                "summary": parts.summary(values["status"], values["passages"]),
-            },
-        }
-        if flag_id and (flag := session.get(Flag, flag_id)):
-            update["state"] = parts.state_of(flag)
-            update["parts"]["shots"] = parts.shots(flag)
-        return update
+        if visit_id and (visit := session.get(Visit, visit_id)):
+            view = visit_view(visit, visitor.user)
+            current |= {"state": parts.state_of(view), "#shots": parts.shots(view), "#last-seen": parts.last_seen(view)}
+    console.note_on_duty(visitor.user)
+    overview = console.look_around()
+    current |= {"#warnings": parts.warnings(warnings(overview, visitor)), "#summary": parts.summary(overview)}
+    if extra == "monitor":
+        monitor: Any = templates.get_template("monitor_parts.html").module
+        current |= {"#figures": monitor.figures(overview), "#pause": monitor.pause(overview, visitor)}
+        current["cameras"] = [camera.model_dump() for camera in overview.cameras]
+    elif extra == "actions":
+        current["#actions"] = parts.open_actions(visits.list_open_actions(console, visitor), visitor)
+    return current

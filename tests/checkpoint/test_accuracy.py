@@ -10,10 +10,10 @@ import pytest
 from checkpoint.calibrate import Calibrator
 from core.faces import models
 from core.records.database import Database
+from core.records.entries import tend_entries
 from core.records.tables import Action, Entry, Flag, Photo
 from core.settings import Site
 from matcher import calibration
-from matcher.entries import remove_expired
 from tests.support import records
 from tests.support.programs import checkpoint, get, json_lines, running, until
 
@@ -123,7 +123,7 @@ def test_a_walk_test_reports_each_camera_and_raises_no_flag(make_site, scene, co
     assert records.rows(database, Flag) == records.rows(database, Action) == []
     assert all(name in checkpoint("walk-test", "report", site=site).stdout for name in script.watchlist)
     with database.write() as session:
-        assert (remove_expired(session, time.time()), remove_expired(session, time.time() + 3600)) == (0, 3)
+        assert (tend_entries(session, time.time()), tend_entries(session, time.time() + 3600)) == (0, 3)
     assert records.rows(database, Entry) == records.rows(database, Photo) == []
     rows = json_lines(checkpoint("walk-test", "report", "--json", site=site))
     assert [(row["camera"], row["found"], row["volunteers"]) for row in rows] == [("door", 3, 3), ("yard", 0, 3)]

@@ -1,6 +1,7 @@
 import os
 import shutil
 import stat
+from datetime import date, timedelta
 
 import numpy as np
 import pytest
@@ -79,11 +80,33 @@ def test_an_import_keeps_the_good_lists_the_bad_and_repeats_harmlessly(site, peo
     Image.open(people[1].photos[0]).save(folder / "Two.JPG", "JPEG")
     for stray in (".DS_Store", "One/._1.pgm", "notes.txt", "Three.png"):
         (folder / stray).write_text("not a photo")
-    for expected in ("2 new entries and 3 photos; 0 already", "0 new entries and 0 photos; 2 already"):
+    for expected in ("2 new, 0 changed, 0 unchanged, 1 not watched", "0 new, 0 changed, 2 unchanged, 1 not watched"):
         result = checkpoint("watchlist", "import", folder, "--reason", "R", site=site, status=1)
         assert expected in result.stdout
         assert result.stderr.count("Refused") == result.stderr.count("Three.png") == 1
-        assert [(each["name"], each["photos"]) for each in listed(site)] == [("One", 2), ("Two", 1)]
+        states = [(each["name"], each["photos"], each["standing"]) for each in listed(site)]
+        assert states == [("One", 2, "watched"), ("Three", 0, "not watched"), ("Two", 1, "watched")]
+    Image.open(people[2].photos[0]).save(folder / "Three.png")
+    assert "changed: Three (photos)" in checkpoint("watchlist", "import", folder, "--reason", "R", site=site).stdout
+
+
+def test_a_second_import_is_previewed_and_changes_entries_by_their_id(site, people, tmp_path):
+    sheet, (first, second) = tmp_path / "list.csv", (person.photos[0] for person in people[:2])
+    sheet.write_text(f"ID,Name,Photo,Reason,Instruction,Expires\n007,Old name,{first},Why,Wait,31/12/2090\n")
+    checkpoint("watchlist", "import", sheet, site=site)
+    (before,) = listed(site)
+    assert (before["external_id"], before["instruction"], before["expires_at"][:3]) == ("007", "Wait", "209")
+    sheet.write_text(f"id,name,photo,reason,instruction\n007,New name,{first},Why,\n008,New name,{second},Why,\n")
+    preview = checkpoint("watchlist", "import", sheet, "--preview", site=site).stdout
+    assert preview.splitlines()[:2] == ["changed: New name (name)", "new: New name"]
+    assert listed(site) == [before]
+    checkpoint("watchlist", "import", sheet, site=site)
+    assert listed(site)[0] == before | {"name": "New name"}
+    checkpoint("watchlist", "edit", "1", "--pause-until", f"{date.today() + timedelta(3)}", "--hold", site=site)  # noqa: DTZ011
+    assert [each["standing"] for each in json_lines(checkpoint("watchlist", "list", "007", "--json", site=site))] == [
+        "paused"
+    ]
+    assert "legal hold" in checkpoint("watchlist", "erase", "1", site=site, status=1).stderr
 
 
 def test_a_csv_joins_rows_of_one_face_and_keeps_namesakes_apart(site, people, tmp_path):

@@ -10,14 +10,14 @@ from playwright.sync_api import expect
 from standardwebhooks.webhooks import Webhook
 
 from core.records.database import Database
-from core.records.tables import Action, Delivery, Flag, FlagState
+from core.records.tables import Action, Delivery, Flag, Visit, VisitState
 from tests.support import records
 from tests.support.browser import log_in
 from tests.support.programs import CHECKPOINT, checkpoint, get, needs, running, stages, until
 
 
-def answer(page, site, flag, verdict, heading):
-    page.goto(f"{site.settings.review.url}/flags/{flag.id}")
+def answer(page, site, visit, verdict, heading):
+    page.goto(f"{site.settings.review.url}/visits/{visit.id}")
     expect(page.get_by_role("heading")).to_have_text("Is this the same person?")
     for picture in ("Camera shot 1", "Enrolled photo 1"):
         expect(page.get_by_alt_text(picture)).not_to_have_js_property("naturalWidth", 0)
@@ -43,21 +43,21 @@ def test_two_verdicts_give_one_webhook_call_and_anything_less_gives_none(make_si
             expect(first.get_by_role("heading")).to_have_text("Is this the same person?")
             until(lambda: set(records.flagged_names(database)) == set(script.watchlist))
 
-        lone, refused, confirmed = records.rows(database, Flag)[:3]
+        lone, refused, confirmed = records.rows(database, Visit)
         answer(first, site, lone, "Same", "Waiting for another reviewer")
         answer(first, site, refused, "Same", "Waiting for another reviewer")
         answer(second, site, refused, "Different", "Rejected: no action")
         answer(first, site, confirmed, "Same", "Waiting for another reviewer")
         assert (records.rows(database, Action), webhook.calls) == ([], [])
         answer(second, site, confirmed, "Same", f"Confirmed: {confirmed.entry.name}")
-        expect(first.get_by_text("Delivered", exact=True)).to_be_visible()
+        expect(first.get_by_text(re.compile(r"webhook:\s+delivered"))).to_be_visible()
 
     ((headers, body),) = webhook.calls
     action = Webhook((site.keys / "webhook.secret").read_text().strip()).verify(body, headers)["data"]
-    assert (action["flag"], action["entry"]["name"]) == (confirmed.id, confirmed.entry.name)
+    assert (action["visit"], action["entry"]["name"]) == (confirmed.id, confirmed.entry.name)
     assert (action["camera"], action["confirmed_by"]) == ("door", ["first", "second"])
-    assert [each.delivery for each in records.rows(database, Action)] == [Delivery.DELIVERED]
-    assert [flag.state for flag in records.rows(database, Flag)[:2]] == [FlagState.WAITING, FlagState.REJECTED]
+    assert [each.state for each in records.rows(database, Delivery)] == ["delivered"]
+    assert [visit.state for visit in records.rows(database, Visit)[:2]] == [VisitState.WAITING, VisitState.REJECTED]
 
 
 def test_a_full_run_tries_no_connection_beyond_loopback(make_site, scene, rtsp, webhook, sface, tmp_path):
@@ -78,9 +78,9 @@ def test_a_full_run_tries_no_connection_beyond_loopback(make_site, scene, rtsp, 
         rtsp.publishing(video, loop=True),
         running(site, command=traced, env=os.environ | env) as tracer,
     ):
-        flag = until(lambda: records.rows(database, Flag))[0]
+        visit = until(lambda: records.rows(database, Visit))[0]
         until(lambda: get(site.settings.review.url + "/login"))
-        records.give_verdict_over_http(site, "first", flag.id, "same")
+        records.give_verdict_over_http(site, "first", visit.id, "same")
         until(lambda: webhook.calls)
         stages(tracer)[0].send_signal(signal.SIGINT)
         assert tracer.wait(30) == 0
@@ -152,11 +152,11 @@ def test_someone_in_view_is_flagged_once_they_are_enrolled(make_site, compose, s
         until(lambda: records.camera_state(database) and records.status(database).cameras["door"].in_view)
         assert not records.rows(database, Flag)
         records.enrol(database, sface, script.watchlist)
-        (flag,) = until(lambda: records.rows(database, Flag))
+        (visit,) = until(lambda: records.rows(database, Visit))
         assert records.camera_state(database) == "watching"
-        checkpoint("watchlist", "remove", flag.entry.id, site=site)
+        checkpoint("watchlist", "remove", visit.entry.id, site=site)
         until(lambda: records.status(database).entries == 0)
-    assert [flag.state for flag in records.rows(database, Flag)] == [FlagState.CANCELLED]
+    assert [visit.state for visit in records.rows(database, Visit)] == [VisitState.CANCELLED]
 
 
 def test_a_camera_with_an_awkward_password_is_watched_again_after_an_outage(make_site, scene, rtsp):

@@ -15,7 +15,8 @@ from lab.evaluation.run import Evaluator, Subjects
 from lab.orl import orl_people
 from lab.samples import NO_LOOKS, Sample
 from lab.split import half
-from lab.statistics import exact_interval, rate_by_person
+from lab.statistics import rate_by_person
+from review.intervals import exact_interval
 from tests.support.crowds import samples, vectors
 
 BASELINE = json.loads(Path(__file__).with_name("baseline.json").read_text())

@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,9 +6,7 @@ from hypothesis import strategies as st
 from core.records.tables import Outcome
 from matcher.index import Index
 from matcher.judge import Judge
-from tests.support.messages import end, face, shot
-
-METHOD = SimpleNamespace(same_face=0.4, spread=0.085)
+from tests.support.messages import METHOD, end, face, shot
 
 
 def judge_of(*listed, threshold=0.5):

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from core import CheckpointError
@@ -34,3 +36,26 @@ def test_a_csv_that_could_be_misread_is_refused(data, words, tmp_path):
     (tmp_path / "list.csv").write_bytes(data)
     with pytest.raises(CheckpointError, match=words):
         read_roster(tmp_path / "list.csv")
+
+
+@pytest.mark.parametrize(
+    "typed", ["2090-12-31", "31/12/2090", "12/31/2090", "31.12.2090", "31 Dec 2090", "December 31, 2090", "2090/12/31"]
+)
+def test_an_expiry_lasts_to_the_end_of_its_day_however_it_is_spelt(typed, tmp_path):
+    (tmp_path / "list.csv").write_text(f"name;photo;expires\nA;a.jpg;{typed}")
+    assert time.localtime(read_roster(tmp_path / "list.csv")[0].expires_at)[:5] == (2091, 1, 1, 0, 0)
+
+
+@pytest.mark.parametrize("typed", ["01/02/2090", "03-04-05", "December", "2090", "45000", "soon"])
+def test_an_unclear_expiry_is_refused_with_its_line(typed, tmp_path):
+    (tmp_path / "list.csv").write_text(f"name;photo;expires\nA;a.jpg;{typed}")
+    with pytest.raises(CheckpointError, match=f"line 2: .*{typed}.*2030-12-31"):
+        read_roster(tmp_path / "list.csv")
+
+
+def test_rows_with_one_id_are_one_person_and_must_agree(tmp_path):
+    (sheet := tmp_path / "list.csv").write_text("id,name,photo\n1,A,a.jpg\n2,A,b.jpg\n1,,c.jpg")
+    assert [len(person.photos) for person in read_roster(sheet)] == [2, 1]
+    sheet.write_text("id,name,photo\n1,A,a.jpg\n1,B,b.jpg")
+    with pytest.raises(CheckpointError, match="line 3"):
+        read_roster(sheet)

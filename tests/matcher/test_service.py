@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from core.records import database as database_module
+from core.records.status import set_paused
 from core.records.tables import Flag
 from core.wire.messages import Descriptor, Ready, Receipt, ShotMessage
 from core.wire.sockets import connect, listen
@@ -53,7 +54,7 @@ def test_a_resent_passage_is_flagged_and_counted_once(peer, database):
         peer.send(passage)
         peer.await_final(passage)
     (flag,) = records.rows(database, Flag)
-    assert (flag.verdicts_required, len(flag.shots), flag.score > flag.threshold) == (2, 1, True)
+    assert (flag.visit.verdicts_required, len(flag.shots), flag.score > flag.threshold) == (2, 1, True)
     assert records.counts(database) == {"flagged": 1, "cleared": 1, "unusable": 0, "shed": 0}
 
 
@@ -73,3 +74,12 @@ def test_work_of_another_model_is_refused_and_shown(peer, database):
     peer.send("listed", model="another")
     until(lambda: peer.step() or ((status := records.status(database)) and status.wrong_method))
     assert records.rows(database, Flag) == []
+
+
+def test_nobody_is_compared_while_scanning_is_paused(peer, database):
+    with database.write() as session:
+        set_paused(session, True, records.ACTOR)
+    peer.loop.store(everything=True)
+    peer.send("listed")
+    peer.await_final("listed")
+    assert (records.rows(database, Flag), sum(records.counts(database).values())) == ([], 0)

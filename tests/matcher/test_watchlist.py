@@ -1,13 +1,16 @@
+import time
+
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
 from core.faces.methods import load_method
 from core.faces.photos import PhotoError
+from core.records.audit import Actor
+from core.records.entries import Details, EntryError, edit_entry, get_entry, remove_entry, tend_entries
 from core.records.tables import PhotoDescriptor
 from core.settings import Faces
-from matcher.enrolment import Enrolment, EnrolmentError
-from matcher.entries import remove_entry
+from matcher.enrolment import Enrolment, Terms
 from matcher.portraits import read_portrait
 from matcher.watchlist import Watchlist
 from tests.support import records
@@ -19,7 +22,7 @@ def test_changes_are_taken_in_without_a_reload(database, sface, people):
     ids = records.enrol(database, sface, {"A": people[0].photos[0], "B": people[1].photos[0]})
     assert (watchlist.refresh(), watchlist.index.search(probe).entry_id) == (True, ids["A"])
     with database.write() as session:
-        remove_entry(session, ids["A"], 0)
+        remove_entry(session, get_entry(session, ids["A"]), records.ACTOR)
     assert (watchlist.refresh(), watchlist.index.search(probe).entry_id, watchlist.entries) == (True, ids["B"], 1)
 
 
@@ -36,11 +39,11 @@ def test_another_method_describes_the_stored_photos_again(database, sface, peopl
 def test_a_face_listed_under_another_name_is_pointed_out(database, sface, people):
     enrolment = Enrolment(database, sface)
     first, second = ([read_portrait(photo, sface)] for photo in people[0].photos[:2])
-    enrolment.enrol("First", "R", first, 0)
-    with pytest.raises(EnrolmentError, match="listed already, as 'First'"):
-        enrolment.enrol("Second", "R", second, 0)
-    assert enrolment.enrol("Second", "R", second, 0, anyway=True).is_new
-    assert enrolment.enrol("First", "R", first, 0).photos_added == 0
+    enrolment.enrol(Details("First", "R"), first, records.ACTOR)
+    with pytest.raises(EntryError, match="listed already, as 'First'"):
+        enrolment.enrol(Details("Second", "R"), second, records.ACTOR)
+    assert enrolment.enrol(Details("Second", "R"), second, records.ACTOR, Terms(anyway=True)).is_new
+    assert enrolment.enrol(Details("First", "R"), first, records.ACTOR).photos_added == 0
 
 
 @pytest.mark.parametrize(
@@ -64,3 +67,15 @@ def test_among_several_faces_the_user_chooses(sface, people, tmp_path):
         with pytest.raises(PhotoError, match=words):
             read_portrait(path, sface, choice)
     assert read_portrait(path, sface, 2).vector @ read_portrait(people[1].photos[0], sface).vector > 0.8
+
+
+def test_a_paused_or_expired_entry_is_not_watched_and_a_pause_ends_by_itself(database, sface, people):
+    ids, now = records.enrol(database, sface, {"A": people[0].photos[0], "B": people[1].photos[0]}), time.time()
+    watchlist = Watchlist(database, sface, keep=True)
+    with database.write() as session:
+        edit_entry(session, get_entry(session, ids["A"]), records.ACTOR, paused_until=now + 100)
+        edit_entry(session, get_entry(session, ids["B"]), Actor("earlier", now - 9), expires_at=now - 1, hold=True)
+    assert (watchlist.refresh(), watchlist.entries) == (True, 0)
+    with database.write() as session:
+        assert tend_entries(session, now + 101) == 0  # the hold keeps B's photo
+    assert (watchlist.refresh(), watchlist.entries) == (True, 1)

@@ -1,62 +1,114 @@
+import json
+import socket
 import time
+from contextlib import suppress
+from queue import SimpleQueue
 from threading import Event
 
 import pytest
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
 from sqlalchemy import update
 
-from core.records.tables import Action, Answer, Delivery
-from review import outbox
-from review.gate import give_verdict
-from review.service import deliver_due
-from review.webhook import Webhook
+from checkpoint.ports import free_block
+from core.records.tables import Action, Delivery
+from core.settings import Mqtt, Review
+from review import chores, gate
+from review.delivery.mqtt import Broker
+from review.delivery.phones import Phones
+from review.delivery.webhook import Webhook
 from tests.support import records
+from tests.support.programs import needs, started, until
 
 
 @pytest.fixture
-def action(database):
-    (user,), flag = records.add_users(database, "a"), records.add_flag(database, verdicts=1)
-    with database.write() as session:
-        give_verdict(session, flag.id, user, Answer.SAME, time.time())
+def user(database):
+    return records.add_users(database, "a")[0]
+
+
+@pytest.fixture
+def action(database, user):
+    records.answer(database, records.add_visit(database, verdicts=1), user, channels=["channel"])
     return records.rows(database, Action)[0]
 
 
 @pytest.fixture
 def deliver(site, database, webhook):
-    def deliver(url=webhook.url, stale_after_s=600, skip_wait=False):
-        if skip_wait:
-            with database.write() as session:
-                session.execute(update(Action).values(next_attempt_at=0))
-        deliver_due(database, url and Webhook(url, site.keys), stale_after_s, Event())
-        return records.rows(database, Action)[0]
+    def deliver(channel=None, stale_after_s=600):
+        with database.write() as session:
+            session.execute(update(Delivery).values(next_attempt_at=0))
+        chores.deliver(database, "channel", channel or Webhook(webhook.url, site.keys), stale_after_s, Event())
+        return records.rows(database, Delivery)[-1]
 
     return deliver
 
 
-def test_a_failed_delivery_is_retried_under_the_same_id_until_it_arrives(action, deliver, webhook):
+def test_a_failed_delivery_is_retried_under_the_same_key_until_it_arrives(action, deliver, webhook):
     webhook.answers += [500, 302]
     assert deliver().last_error == "the webhook answered 500"
-    assert deliver(skip_wait=True).delivery is Delivery.PENDING
-    assert deliver(skip_wait=True).delivery is Delivery.DELIVERED
-    deliver(skip_wait=True)
+    assert [deliver().state for _ in range(3)] == ["pending", "delivered", "delivered"]
     assert [headers["webhook-id"] for headers, _ in webhook.calls] == [action.id] * 3
-
-
-def test_an_action_whose_sender_died_falls_due_again(action, database):
-    now = time.time()
-    with database.write() as session:
-        assert outbox.claim(session, action.id, now, 600, lease_s=15)
-        assert (outbox.due_actions(session, now + 1), outbox.due_actions(session, now + 16)) == ([], [action.id])
+    assert json.loads(webhook.calls[0][1])["data"]["entry"]["instruction"] == "Listed instruction"
 
 
 def test_a_stale_action_is_not_sent(action, deliver, webhook):
-    assert (deliver(stale_after_s=0).delivery, webhook.calls) == (Delivery.UNDELIVERED, [])
+    assert (deliver(stale_after_s=0).state, webhook.calls) == ("undelivered", [])
 
 
-def test_a_webhook_that_is_set_later_gets_no_old_action(action, deliver, webhook):
-    assert deliver(url=None).delivery is Delivery.CONSOLE_ONLY
-    assert (deliver().delivery, webhook.calls) == (Delivery.CONSOLE_ONLY, [])
+@pytest.mark.parametrize("was_sent", [True, False])
+def test_a_withdrawal_is_followed_by_a_cancellation_if_the_action_went_out(
+    was_sent, action, deliver, webhook, database, user
+):
+    if was_sent:
+        deliver()
+    with database.write() as session:
+        gate.withdraw_verdict(session, action.visit_id, user, time.time())
+    deliver(stale_after_s=0)
+    sent = [(each["type"], each["data"]["id"]) for each in (json.loads(body) for _, body in webhook.calls)]
+    assert sent == [("action.confirmed", action.id), ("action.cancelled", action.id)] * was_sent
 
 
 def test_proxy_variables_are_ignored(action, deliver, monkeypatch):
     monkeypatch.setenv("ALL_PROXY", "http://127.0.0.1:9")
-    assert deliver().delivery is Delivery.DELIVERED
+    assert deliver().state == "delivered"
+
+
+def test_an_action_reaches_a_real_broker_once_it_is_up(action, deliver, tmp_path):
+    port, messages, subscribed = free_block(), SimpleQueue(), Event()
+    command = [needs("mosquitto", "/usr/sbin/mosquitto"), "-p", port]  # with no settings it listens on loopback only
+    broker = Broker(Mqtt(host="127.0.0.1", port=port))
+    assert deliver(broker).last_error == "the broker could not be reached"
+
+    def is_up():
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return True
+
+    with started(command, tmp_path / "mosquitto.log"):
+        until(is_up)
+        subscriber = Client(CallbackAPIVersion.VERSION2)
+        subscriber.on_message = lambda _, __, message: messages.put(message)
+        subscriber.on_subscribe = lambda *_: subscribed.set()
+        subscriber.connect("127.0.0.1", port)
+        subscriber.subscribe("checkpoint/#", qos=1)
+        subscriber.loop_start()
+        assert subscribed.wait(30)
+        assert deliver(broker).state == "delivered"
+        message = messages.get(timeout=30)
+        subscriber.disconnect()
+        subscriber.loop_stop()
+    assert (message.topic, message.qos, message.retain) == ("checkpoint/actions", 1, False)
+    assert json.loads(message.payload)["idempotency_key"] == action.id
+
+
+def test_a_phone_gets_one_link_and_no_name(database, webhook, monkeypatch):
+    monkeypatch.setattr(chores, "PHONE_GAP_S", 0)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    phones = Phones(Review(notify=[webhook.url.replace("http", "json")], public_url="https://console.example"))
+    visit = records.add_visit(database)
+    webhook.answers.append(500)
+    for _ in range(3):
+        chores.tell_phones(database, phones, Event())
+    assert [json.loads(body)["message"] for _, body in webhook.calls] == [
+        f"https://console.example/visits/{visit.id}"
+    ] * 2
+    assert not any(b"Listed" in body for _, body in webhook.calls)

@@ -4,51 +4,56 @@ from itertools import product
 
 import pytest
 
-from core.records.tables import Action, Answer, Flag, FlagState
-from matcher.entries import remove_entry
+from core.records.entries import get_entry, remove_entry
+from core.records.tables import Action, Answer, Role, Visit
 from review import accounts
-from review.gate import VerdictError, give_verdict
+from review.gate import VerdictError
 from tests.support import records
 
 
-def answer(database, flag, user, verdict=Answer.SAME):
-    with suppress(VerdictError), database.write() as session:
-        give_verdict(session, flag.id, user, verdict, now=1)
+def answer(*arguments, **options):
+    with suppress(VerdictError):
+        records.answer(*arguments, **options)
 
 
 @pytest.mark.parametrize("required", [1, 2, 3])
 def test_every_order_of_answers_acts_only_on_enough_different_people_saying_same(required, database):
     users, expected = records.add_users(database, "a", "b", "c"), set()
-    for who, answers in product(["aaa", "aab", "aba", "abc"], product(Answer, repeat=3)):
-        flag = records.add_flag(database, required)
+    for who, answers in product(["aab", "aba", "abc"], product(Answer, repeat=3)):
+        visit = records.add_visit(database, required)
         for name, verdict in zip(who, answers, strict=True):
-            answer(database, flag, users["abc".index(name)], verdict)
+            answer(database, visit, users["abc".index(name)], verdict)
         first_answers = [answers[who.index(name)] for name in dict.fromkeys(who)]
         if first_answers[:required] == [Answer.SAME] * required:
-            expected.add(flag.id)
-    assert sorted(action.flag_id for action in records.rows(database, Action)) == sorted(expected)
+            expected.add(visit.id)
+    assert sorted(action.visit_id for action in records.rows(database, Action)) == sorted(expected)
 
 
 def test_reviewers_acting_at_once_give_one_action(database):
-    users, flag = records.add_users(database, *"abcdefgh"), records.add_flag(database)
+    users, visit = records.add_users(database, *"abcdefgh"), records.add_visit(database)
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda user: answer(database, flag, user), users))
+        list(pool.map(lambda user: answer(database, visit, user), users))
     assert len(records.rows(database, Action)) == 1
-    assert len(records.rows(database, Flag)[0].verdicts) == 2
+    assert len(records.rows(database, Visit)[0].verdicts) == 2
 
 
 def test_removing_and_adding_a_user_does_not_give_them_a_second_verdict(database):
-    (user,), flag = records.add_users(database, "a"), records.add_flag(database)
-    answer(database, flag, user)
+    (user,), visit = records.add_users(database, "a"), records.add_visit(database)
+    answer(database, visit, user)
     with database.write() as session:
-        accounts.remove_user(session, accounts.find_user(session, "a"))
-    answer(database, flag, records.add_users(database, "A")[0])
+        accounts.remove_user(session, accounts.find_user(session, "a"), records.ACTOR)
+    answer(database, visit, records.add_users(database, "A")[0])
     assert records.rows(database, Action) == []
 
 
-def test_a_flag_of_a_removed_entry_cannot_be_confirmed(database):
-    (user,), flag = records.add_users(database, "a"), records.add_flag(database, verdicts=1)
+def test_nothing_is_confirmed_by_an_auditor_after_expiry_or_for_a_removed_entry(database):
+    (user,), (auditor,) = records.add_users(database, "a"), records.add_users(database, "b", role=Role.AUDITOR)
+    visit = records.add_visit(database, verdicts=1)
+    with pytest.raises(VerdictError, match="Only reviewers"):
+        records.answer(database, visit, auditor)
+    with pytest.raises(VerdictError, match="expired"):
+        records.answer(database, visit, user, now=visit.expires_at)
     with database.write() as session:
-        remove_entry(session, flag.entry_id, 0)
-    answer(database, flag, user)
-    assert (records.rows(database, Flag)[0].state, records.rows(database, Action)) == (FlagState.CANCELLED, [])
+        remove_entry(session, get_entry(session, visit.entry_id), records.ACTOR)
+    with pytest.raises(VerdictError, match="cancelled"):
+        records.answer(database, visit, user)

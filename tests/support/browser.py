@@ -18,6 +18,7 @@ def new_page():
 
         def new_page(**options):
             page = browser.new_context(**options).new_page()
+            page.on("dialog", lambda dialog: dialog.accept())
             page.on("pageerror", errors.append)
             page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
             return page
@@ -27,8 +28,8 @@ def new_page():
     assert not errors
 
 
-def log_in(page, site, name):
-    page.goto(site.settings.review.url)
+def log_in(page, site, name, path="/"):
+    page.goto(site.settings.review.url + path)
     page.get_by_label("Name").fill(name)
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Log in").click()

@@ -1,10 +1,17 @@
 """Shots and descriptors made up for testing logic."""
 
+from types import SimpleNamespace
+
 import numpy as np
 
 from core.faces.alignment import TEMPLATE
 from core.faces.methods import unit
 from core.wire.messages import End, ShotMessage
+from matcher.fusion import FusedFace, Look
+from matcher.index import Match
+from matcher.judge import Finding
+
+METHOD = SimpleNamespace(model="model", same_face=0.4, spread=0.085)
 
 
 def shot(passage="p", number=0, quality=0.5, camera="door", model="model"):
@@ -29,3 +36,9 @@ def face(seed, look=0, noise=0.4):
     """Unrelated for different seeds; alike, but not the same, for different looks."""
     own = np.random.default_rng(seed).normal(size=128)
     return unit(own + noise * np.random.default_rng((seed, look + 1)).normal(size=128) * bool(look))
+
+
+def finding(passage, person=1, look=0, at=0.0, camera="door", score=0.6, vector=None):
+    """Of entry 1, whoever the person is."""
+    vector = face(person, look) if vector is None else vector
+    return Finding(passage, camera, Match(1, score), 0.4, at, FusedFace([Look(shot(passage), vector)], vector, at))

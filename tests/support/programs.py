@@ -23,7 +23,7 @@ def needs(*names):
     (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {names[0]}")
 
 
-def until(condition, seconds=60):
+def until(condition, seconds=45):
     """The first true value of `condition()`. The limit only ends a failing test."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):

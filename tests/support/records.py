@@ -13,49 +13,62 @@ from sqlalchemy import select
 from sqlalchemy.orm import selectinload
 
 from core.faces.photos import to_jpeg
+from core.records.audit import Actor
+from core.records.entries import Details, add_entry
 from core.records.status import passage_counts, read_status
-from core.records.tables import Entry, Flag, FlagShot, FlagState, Photo, Role
+from core.records.tables import Answer, Flag, FlagShot, Photo, Role, Visit, VisitState
 from matcher.enrolment import Enrolment
 from matcher.portraits import read_portrait
-from review import accounts
+from review import accounts, gate
 
 PASSWORD = "a long password"
 PASSWORD_HASH = accounts.hash_password(PASSWORD)
 JPEG = to_jpeg(np.full((64, 64, 3), 128, np.uint8))
 
 
+ACTOR = Actor("a test", time.time())
+
+
 def enrol(database, method, watchlist):
     enrolment = Enrolment(database, method)
     return {
-        name: enrolment.enrol(name, "A test", [read_portrait(Path(photo), method)], time.time()).entry_id
+        name: enrolment.enrol(
+            Details(name, "A test", "Greet them"), [read_portrait(Path(photo), method)], ACTOR
+        ).entry_id
         for name, photo in watchlist.items()
     }
 
 
 def add_users(database, *names, role=Role.REVIEWER):
     with database.write() as session:
-        return [accounts.add_user(session, name, role, PASSWORD_HASH) for name in names]
+        return [accounts.add_user(session, name, role, PASSWORD_HASH, ACTOR) for name in names]
 
 
-def add_flag(database, verdicts=2, name="Listed name", reason="Listed reason"):
-    now = time.time()
+def picture():
+    """A JPEG with a mark of its own in it, which can be searched for in files."""
+    return JPEG + b"mark" + secrets.token_hex(8).encode()
+
+
+def add_visit(database, verdicts=2, name="Listed name", reason="Listed reason", entry_id=None, now=None, camera="door"):
+    """A waiting visit of one flag, and unless one is given an entry for it."""
+    now = now or time.time()
     with database.write() as session:
-        entry = Entry(name=name, reason=reason, added_at=now, photos=[Photo(digest="digest", jpeg=JPEG)])
-        flag = Flag(
-            passage=secrets.token_hex(),
-            camera="door",
-            entry=entry,
-            score=0.789,
-            threshold=0.456,
-            model="model",
-            verdicts_required=verdicts,
-            state=FlagState.WAITING,
-            seen_at=now,
-            raised_at=now,
-            shots=[FlagShot(number=0, quality=1, jpeg=JPEG)],
-        )
-        session.add(flag)
-    return flag
+        if entry_id is None:
+            photos = [Photo(digest="digest", jpeg=picture())]
+            entry_id = add_entry(session, Details(name, reason, "Listed instruction"), ACTOR, photos=photos).id
+        flag = Flag(passage=secrets.token_hex(), camera=camera, score=0.789, threshold=0.456, rarity=0.0005, model="m")
+        flag.verdicts_required, flag.seen_at, flag.raised_at, flag.vector = verdicts, now, now, picture()[-20:]
+        flag.shots = [FlagShot(number=0, quality=1, jpeg=picture())]
+        visit = Visit(entry_id=entry_id, state=VisitState.WAITING, verdicts_required=verdicts, flags=[flag])
+        visit.camera = visit.last_camera = camera
+        visit.opened_at, visit.last_seen_at, visit.expires_at = now, now, now + 900
+        session.add(visit)
+    return visit
+
+
+def answer(database, visit, user, verdict="same", now=None, channels=()):
+    with database.write() as session:
+        return gate.give_verdict(session, visit.id, user, Answer(verdict), now or time.time(), channels)
 
 
 def rows(database, table):
@@ -64,7 +77,7 @@ def rows(database, table):
 
 
 def flagged_names(database):
-    return sorted(flag.entry.name for flag in rows(database, Flag) if flag.entry)
+    return sorted(visit.entry.name for visit in rows(database, Visit) for _ in visit.flags if visit.entry)
 
 
 def counts(database):
@@ -82,9 +95,11 @@ def camera_state(database, camera="door"):
 
 
 def stored_buffers(site):
-    """Every binary or long value in the database, outside the matcher's status."""
+    """Every binary or long value in the database, outside the matcher's status and the audit log."""
     with closing(sqlite3.connect(site.database)) as connection:
-        tables = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'status'")
+        tables = connection.execute(
+            "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT IN ('status', 'audit')"
+        )
         values = [
             value
             for (name,) in tables.fetchall()
@@ -98,7 +113,7 @@ def csrf_of(page):
     return re.search(r'name="csrf" value="(\w+)"', page)[1]
 
 
-def give_verdict_over_http(site, name, flag_id, answer):
+def give_verdict_over_http(site, name, visit_id, answer):
     with httpx.Client(base_url=site.settings.review.url, follow_redirects=True, trust_env=False) as client:
         page = client.post("/login", data={"name": name, "password": PASSWORD}).text
-        client.post(f"/flags/{flag_id}/verdict", data={"answer": answer, "csrf": csrf_of(page)}).raise_for_status()
+        client.post(f"/visits/{visit_id}/verdict", data={"answer": answer, "csrf": csrf_of(page)}).raise_for_status()

@@ -3,45 +3,78 @@
 const main = document.querySelector("main");
 const offline = document.getElementById("offline");
 const title = document.title;
-const shown = new Map();
+const audio = new AudioContext();
 
-function showLocalTimes() {
-  for (const time of document.querySelectorAll("time")) {
+function showLocalTimes(root) {
+  for (const time of root.querySelectorAll("time")) {
     time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
   }
 }
 
-function apply({ waiting, parts, state }) {
-  const flagArrived = "idle" in main.dataset && waiting > 0;
-  const flagChanged = state !== undefined && state !== main.dataset.state;
-  // By its own address: a different flag must never slide under a reviewer's click.
-  if (flagChanged) return location.replace(`/flags/${main.dataset.flag}`);
-  if (flagArrived) return location.reload();
+function chime() {
+  if (audio.state !== "running") return;
+  [880, 1175].forEach((pitch, order) => {
+    const start = audio.currentTime + 0.16 * order;
+    const [tone, volume] = [new OscillatorNode(audio, { frequency: pitch }), new GainNode(audio, { gain: 0.25 })];
+    volume.gain.setTargetAtTime(0, start, 0.1);
+    tone.connect(volume).connect(audio.destination);
+    tone.start(start);
+    tone.stop(start + 0.6);
+  });
+}
 
+// Browsers keep a page silent until it has been touched.
+function offerSound() {
+  const wake = () => audio.resume();
+  const button = document.getElementById("sound");
+  audio.onstatechange = () => (button.hidden = audio.state === "running");
+  setTimeout(() => document.getElementById("waiting") && audio.onstatechange(), 500);
+  for (const kind of ["pointerup", "keydown"]) document.addEventListener(kind, wake);
+}
+
+function showWaiting({ total, newest }) {
   const badge = document.getElementById("waiting");
-  badge.textContent = waiting;
-  badge.hidden = !waiting;
-  document.title = waiting ? `(${waiting}) ${title}` : title;
-  for (const [id, html] of Object.entries(parts)) {
-    if (shown.get(id) !== html) document.getElementById(id).innerHTML = html;
-    shown.set(id, html);
+  if (!badge) return;
+  if (total && "idle" in main.dataset) return location.reload();
+  badge.textContent = total;
+  badge.hidden = !total;
+  document.title = total ? `(${total}) ${title}` : title;
+  if (newest > Number(sessionStorage.announced ?? 0)) {
+    sessionStorage.announced = newest;
+    setTimeout(chime, 100);
+  }
+}
+
+function apply(update) {
+  // By its own address: a different visit must never slide under a reviewer's click.
+  if ("state" in update && update.state !== main.dataset.state) return location.replace(`/visits/${main.dataset.visit}`);
+  if (update.waiting) showWaiting(update.waiting);
+  if (update.cameras) document.dispatchEvent(new CustomEvent("cameras", { detail: update.cameras }));
+  for (const [selector, html] of Object.entries(update).filter(([key]) => key.startsWith("#"))) {
+    const [element, fresh] = [document.querySelector(selector), document.createElement("template")];
+    fresh.innerHTML = html.trim();
+    showLocalTimes(fresh.content);
+    // Replacing what has not changed would take the keyboard's focus away.
+    if (element.innerHTML.trim() !== fresh.innerHTML) element.replaceChildren(fresh.content);
   }
 }
 
 function listen() {
-  const events = new EventSource(main.dataset.flag ? `/events?flag=${main.dataset.flag}` : "/events");
+  const { visit, extra } = main.dataset;
+  const events = new EventSource(`/events?${new URLSearchParams({ ...(visit && { visit }), ...(extra && { extra }) })}`);
   events.onmessage = (event) => {
     offline.hidden = true;
     apply(JSON.parse(event.data));
   };
   events.onerror = async () => {
     events.close();
-    const answer = await fetch("/flags", { redirect: "manual" }).catch(() => null);
+    const answer = await fetch("/api/status").catch(() => null);
     if (answer?.status === 401) return location.assign("/login");
     offline.hidden = false;
     setTimeout(listen, 1000);
   };
 }
 
-showLocalTimes();
+showLocalTimes(document);
+offerSound();
 listen();

@@ -5,15 +5,14 @@ import json
 import secrets
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import httpx
 from standardwebhooks.webhooks import Webhook as Signer
 
 from core import CheckpointError
+from review.delivery.outbox import TIMEOUT_S, Letter
 
 SECRET_FILE = "webhook.secret"
-TIMEOUT_S = 5
 
 
 def create_secret(keys: Path) -> None:
@@ -31,14 +30,13 @@ class Webhook:
         # A transport of its own ignores proxy variables: only the address in the settings is contacted.
         self._client = httpx.Client(timeout=TIMEOUT_S, transport=httpx.HTTPTransport())
 
-    def send(self, action_id: str, payload: dict[str, Any]) -> str | None:
-        """Returns what went wrong, in words that leave out the URL, which often holds a token."""
-        body, now = json.dumps(payload), datetime.now(UTC)
+    def send(self, letter: Letter) -> str | None:
+        body, now = json.dumps(letter.payload), datetime.now(UTC)
         headers = {
             "content-type": "application/json",
-            "webhook-id": action_id,
+            "webhook-id": letter.key,
             "webhook-timestamp": str(int(now.timestamp())),
-            "webhook-signature": self._signer.sign(action_id, now, body),
+            "webhook-signature": self._signer.sign(letter.key, now, body),
         }
         try:
             with self._client.stream("POST", self._url, content=body, headers=headers) as response:

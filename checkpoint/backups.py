@@ -1,0 +1,70 @@
+"""A whole site in one ZIP file: its settings, keys and database."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import BadZipFile, ZipFile
+
+from sqlalchemy import delete, text, update
+
+from checkpoint.terminal import progress
+from core import CheckpointError
+from core.records import audit
+from core.records.audit import Actor
+from core.records.database import Database
+from core.records.seals import HEAD_FILE
+from core.records.tables import Login, LoginLink, Visit
+from core.settings import SETTINGS_FILE, Site
+from review import gate
+from review.delivery import outbox
+
+
+def back_up(site: Site, database: Database, target: Path, actor: Actor) -> None:
+    if target.exists():
+        raise CheckpointError(f"{target} exists already. Name a new file")
+    with database.write() as session:
+        audit.record(session, actor, "backup.made")
+    files = [
+        site.folder / SETTINGS_FILE,
+        *(each for each in site.keys.iterdir() if not each.name.startswith(f"{HEAD_FILE}.")),
+    ]
+    if (own_model := site.settings.faces.onnx.path) and own_model.is_relative_to(site.folder) and own_model.exists():
+        files.append(own_model)
+    # Under another name until it is whole, so that half a backup never passes for one.
+    with TemporaryDirectory(dir=target.parent) as scratch, progress("Backing up", 2) as done:
+        with ZipFile(draft := Path(scratch, "draft.zip"), "w", strict_timestamps=False) as archive:
+            for file in files:  # before the database, which must hold the row that the audit log's head names
+                archive.write(file, file.relative_to(site.folder))
+            database.copy_to(copy := Path(scratch, site.database.name))
+            done(1)
+            archive.write(copy, copy.name)
+        draft.replace(target)
+
+
+def restore(backup: Path, folder: Path, actor: Actor) -> None:
+    """What was under way is dropped: it may have been decided or delivered since, and must not be again."""
+    if folder.exists() and any(folder.iterdir()):
+        raise CheckpointError(f"{folder} is not empty. Restore into a new folder with --site, and then swap the two")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder.parent) as scratch, progress("Restoring", 2) as done:
+        try:
+            with ZipFile(backup) as archive:
+                archive.getinfo(SETTINGS_FILE)
+                archive.extractall(scratch)
+        except (BadZipFile, KeyError):
+            raise CheckpointError(f"{backup} is not a backup of a site, or is damaged") from None
+        done(1)
+        database = Database(Site.open(Path(scratch)).database)
+        with database.write() as session:
+            if session.scalar(text("PRAGMA quick_check")) != "ok":
+                raise CheckpointError(f"The database in {backup} is damaged")
+            session.execute(update(Visit).where(Visit.expires_at > actor.now).values(expires_at=actor.now))
+            gate.expire_visits(session, actor.now)
+            outbox.abandon_pending(session, "the site was restored from a backup")
+            for table in (Login, LoginLink):  # any of them may have been revoked since
+                session.execute(delete(table))
+            audit.record(session, actor, "backup.restored")
+        database.close()
+        folder.mkdir(mode=0o700, exist_ok=True)
+        for each in Path(scratch).iterdir():
+            shutil.move(each, folder)

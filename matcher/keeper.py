@@ -1,0 +1,102 @@
+"""The running matcher's side of the records: it follows what others change, and stores what the judge finds."""
+
+import time
+from collections.abc import Callable
+
+from sqlalchemy.orm import Session
+
+from core.faces.methods import Method
+from core.records import audit
+from core.records.database import Database
+from core.records.entries import tend_entries
+from core.records.status import SiteStatus, paused_by, write_status
+from core.records.tables import Outcome
+from core.settings import Site
+from matcher import ledger
+from matcher.fingerprint import fingerprint
+from matcher.judge import Case, Finding, Judge
+from matcher.shadow import Shadow
+from matcher.table import table_for
+from matcher.watchlist import Progress, Watchlist
+
+
+class Keeper:
+    def __init__(self, site: Site, method: Method, progress: Progress) -> None:
+        self._settings, self._method, self._database = site.settings, method, Database(site.database)
+        self.watchlist = Watchlist(self._database, method, keep=True, progress=progress)
+        self.shadow = Shadow(method, fingerprint(site.settings, method.model))
+        self.shed_by_capture = ledger.Tally()
+        self._writer = ledger.FlagWriter(method, site.settings.review, self._rarity)
+        self._unstored: set[Finding] = set()
+        self._needs_scrub = False
+        with self._database.write() as session:
+            audit.record_changes(session, audit.by_itself(time.time()), "settings.matcher", site.settings.public())
+            self._follow(session, time.time())
+        self.judge = Judge(self.watchlist.index, self.threshold.value, method)
+
+    @property
+    def has_new_flag(self) -> bool:
+        return bool(self._unstored)
+
+    @property
+    def why_no_flag(self) -> str | None:
+        if not self.watchlist.entries:
+            return "the watchlist is empty"
+        if self.shadow.people is not None:
+            return "shadow mode"
+        return "not calibrated" if self.threshold.uncalibrated else None
+
+    def note(self, finding: Finding | None) -> None:
+        if finding is not None:
+            self._unstored.add(finding)
+
+    def store_flags(self) -> ledger.Tally:
+        with self._database.write() as session:
+            tally = self._write_flags(session, now := time.time())
+            ledger.store_counts(session, tally, now)
+        self._unstored.clear()
+        return tally
+
+    def store_all(self, complete: list[Case], status: Callable[[float], SiteStatus]) -> ledger.Tally:
+        list_changed, before = self.watchlist.refresh(), self.threshold.value
+        with self._database.write() as session:
+            self._follow(session, now := time.time())
+            if list_changed or self.threshold.value != before:
+                self._unstored.update(self.judge.reconsider(self.threshold.value))
+            tally = self._write_flags(session, now) + self.shed_by_capture
+            if complete:
+                tally += self._write_passages(session, complete, now)
+            ledger.store_counts(session, tally, now)
+            write_status(session, status(now))
+        self._unstored.clear()
+        self.shed_by_capture.clear()
+        self._needs_scrub = self._needs_scrub and not self._database.scrub()
+        return tally
+
+    def _follow(self, session: Session, now: float) -> None:
+        self._needs_scrub |= bool(tend_entries(session, now))
+        self.shadow.follow(session, now)
+        self.paused = paused_by(session) is not None
+        self.threshold = self.watchlist.threshold(session, self._settings, now)
+        in_force = {"threshold": round(self.threshold.value, 3), "budget": self.threshold.budget}
+        audit.record_changes(session, audit.by_itself(now), "threshold", in_force | {"source": self.threshold.source})
+
+    def _write_flags(self, session: Session, now: float) -> ledger.Tally:
+        findings = sorted(self._unstored, key=lambda finding: finding.seen_at)
+        new = [each for each in findings if self._writer.store(session, each, now, flagging=self.why_no_flag is None)]
+        return ledger.Tally((finding.camera, Outcome.FLAGGED) for finding in new)
+
+    def _write_passages(self, session: Session, complete: list[Case], now: float) -> ledger.Tally:
+        fresh = ledger.uncounted(session, complete, now)
+        ledger.store_scores(session, fresh, now)
+        self.shadow.record(session, fresh, self.watchlist.entries, self.watchlist.index.photos)
+        # A finding may have no flag: in shadow mode, for a volunteer, or if the entry was just removed.
+        outcomes = (
+            (case.camera, Outcome.CLEARED if case.findings else case.outcome)
+            for case in ledger.unflagged(session, fresh)
+        )
+        return ledger.Tally(outcomes)
+
+    def _rarity(self, score: float) -> float:
+        table, watchlist = table_for(self._method.model), self.watchlist
+        return table.rate(score - self.threshold.offset, watchlist.entries, watchlist.index.photos)

@@ -1,0 +1,75 @@
+"""What the review process does by itself, one round at a time."""
+
+import logging
+import time
+from threading import Event
+
+from prometheus_client import Counter
+
+from core.records.database import Database
+from core.settings import Retention, Site
+from review import gate, queue, retention
+from review.delivery import outbox, phones
+from review.delivery.mqtt import Broker
+from review.delivery.outbox import Channel
+from review.delivery.webhook import Webhook
+
+PHONE_GAP_S = 10  # so that a rush of flags, or a dead service, is not a rush of messages
+
+log = logging.getLogger(__name__)
+ATTEMPTS = Counter("checkpoint_delivery_attempts", "Tries at delivering an action", ["channel", "result"])
+
+
+def channels(site: Site) -> dict[str, Channel]:
+    actions = site.settings.actions
+    return {
+        name: Broker(actions.mqtt) if name == "mqtt" else Webhook(str(actions.webhook), site.keys)
+        for name in actions.channels
+    }
+
+
+def deliver(database: Database, name: str, channel: Channel, stale_after_s: float, stop: Event) -> None:
+    with database.read() as session:
+        due = outbox.due(session, name, time.time())
+    for delivery_id in due:
+        if stop.is_set():
+            return
+        with database.write() as session:
+            letter = outbox.claim(session, delivery_id, time.time(), stale_after_s)
+        if letter is not None:
+            error = channel.send(letter)
+            ATTEMPTS.labels(name, "failed" if error else "delivered").inc()
+            if error:
+                log.warning("Action %s will be tried again: %s", letter.key, error)
+            with database.write() as session:
+                outbox.record_attempt(session, delivery_id, error, time.time())
+
+
+def tell_phones(database: Database, services: phones.Phones, stop: Event) -> None:
+    with database.read() as session:
+        visit_ids = phones.untold(session, time.time())
+    if not visit_ids:
+        return
+    if services.tell(visit_ids):
+        with database.write() as session:
+            phones.mark_told(session, visit_ids)
+    else:
+        log.warning("An address in review.notify could not be reached, and will be tried again")
+    stop.wait(PHONE_GAP_S)
+
+
+def expire(database: Database) -> None:
+    with database.read() as session:
+        any_overdue = queue.all_waiting(session, 0) > queue.all_waiting(session, time.time())
+    if any_overdue:
+        with database.write() as session:
+            gate.expire_visits(session, time.time())
+
+
+def delete_and_scrub(database: Database, rules: Retention) -> None:
+    """Scrubs every time, which also catches deletions whose own scrub met an open reader."""
+    deleted = True
+    while deleted:
+        with database.write() as session:
+            deleted = bool(retention.delete_overdue(session, rules, time.time()))
+    database.scrub()

@@ -1,0 +1,53 @@
+"""What surrounds every page: the menu, the warnings and the count of what waits."""
+
+import time
+from typing import Any
+
+from fastapi.responses import HTMLResponse
+
+from core.records.tables import Role
+from review import queue
+from review.console.context import Console, Visitor
+from review.console.rendering import templates
+from review.overview import Overview
+from review.problems import Kind, Problem
+
+EVERYONE, OVERSEERS = tuple(Role), (Role.ADMIN, Role.AUDITOR)
+MENU = (
+    ("Review", "/", (Role.ADMIN, Role.REVIEWER)),
+    ("Actions", "/actions", EVERYONE),
+    ("Monitor", "/monitor", EVERYONE),
+    ("History", "/visits", EVERYONE),
+    ("Watchlist", "/watchlist", OVERSEERS),
+    ("Report", "/report", OVERSEERS),
+    ("Audit", "/audit", OVERSEERS),
+    ("Team", "/team", (Role.ADMIN,)),
+    ("Simulator", "/simulator", EVERYONE),
+)
+# These are for an admin to see to, and would only distract a reviewer.
+ADMIN_LINKS = {Kind.NOT_WATCHED: "/watchlist?show=not_watched", Kind.LOOKALIKES: "/watchlist?show=lookalikes"}
+
+
+def warnings(overview: Overview, visitor: Visitor) -> list[tuple[Problem, str | None]]:
+    shown = (each for each in overview.problems if each.kind not in ADMIN_LINKS or visitor.user.role is Role.ADMIN)
+    return [(problem, ADMIN_LINKS.get(problem.kind)) for problem in shown]
+
+
+def page(template: str, console: Console, visitor: Visitor, section: str, **values: Any) -> HTMLResponse:
+    console.note_on_duty(visitor.user)
+    with console.database.read() as session:
+        waiting = queue.waiting_for(session, visitor.user, time.time())
+    overview = console.look_around()
+    return bare_page(
+        template,
+        visitor=visitor,
+        menu=[(label, path, label == section) for label, path, roles in MENU if visitor.user.role in roles],
+        overview=overview,
+        warnings=warnings(overview, visitor),
+        waiting=waiting,
+        **values,
+    )
+
+
+def bare_page(template: str, status: int = 200, **values: Any) -> HTMLResponse:
+    return HTMLResponse(templates.get_template(template).render({"visitor": None} | values), status)

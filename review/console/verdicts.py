@@ -1,0 +1,30 @@
+"""Verdicts. They are forms and not API routes, so that only a person's login can give one."""
+
+import time
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response
+from fastapi.responses import RedirectResponse
+from prometheus_client import Counter
+
+from core.records.tables import Answer
+from review import gate
+from review.console.context import FromOwnForm, Id, Judge, TheConsole
+
+router = APIRouter(dependencies=[FromOwnForm])
+VERDICTS = Counter("checkpoint_verdicts", "Verdicts given", ["answer"])
+
+
+@router.post("/visits/{visit_id}/verdict")
+def give_verdict(console: TheConsole, visitor: Judge, visit_id: Id, answer: Annotated[Answer, Form()]) -> Response:
+    with console.database.write() as session:
+        gate.give_verdict(session, visit_id, visitor.user, answer, time.time(), console.site.settings.actions.channels)
+    VERDICTS.labels(answer).inc()
+    return RedirectResponse(f"/visits/{visit_id}", 303)
+
+
+@router.post("/visits/{visit_id}/withdrawal")
+def withdraw_verdict(console: TheConsole, visitor: Judge, visit_id: Id) -> Response:
+    with console.database.write() as session:
+        gate.withdraw_verdict(session, visit_id, visitor.user, time.time())
+    return RedirectResponse(f"/visits/{visit_id}", 303)

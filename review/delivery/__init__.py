@@ -1,0 +1,1 @@
+"""Getting actions out: the outbox and its channels, and the nudge to a phone."""

@@ -1,0 +1,100 @@
+"""Which messages are due on a channel, what each says, and what became of it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from core.records import audit
+from core.records.dates import iso
+from core.records.tables import Action, Delivery, DeliveryState
+
+TIMEOUT_S = 5
+LEASE_S = 3 * TIMEOUT_S
+MAX_RETRY_GAP_S = 30
+CANCELLATION_STALE_AFTER_S = 24 * 3600  # late is still better than never
+
+
+class Letter(NamedTuple):
+    key: str
+    """The same on every try, so that a receiver can drop repeats."""
+    payload: dict[str, Any]
+
+
+class Channel(Protocol):
+    def send(self, letter: Letter) -> str | None:
+        """Returns what went wrong, in words that leave out addresses, which often hold a secret."""
+        ...
+
+
+def queue_action(action: Action, channels: Sequence[str]) -> None:
+    action.deliveries += [Delivery(channel=channel, created_at=action.created_at) for channel in channels]
+
+
+def queue_cancellation(action: Action, now: float) -> None:
+    """On each channel that was tried: a try that seemed to fail may still have arrived."""
+    for delivery in list(action.deliveries):
+        if delivery.state is DeliveryState.PENDING:
+            delivery.state, delivery.last_error = DeliveryState.UNDELIVERED, "it was cancelled first"
+        if delivery.attempts:
+            action.deliveries.append(Delivery(channel=delivery.channel, cancels=True, created_at=now))
+
+
+def abandon_pending(session: Session, why: str, except_on: Sequence[str] = ()) -> None:
+    pending = update(Delivery).where(Delivery.state == DeliveryState.PENDING, Delivery.channel.not_in(except_on))
+    session.execute(pending.values(state=DeliveryState.UNDELIVERED, last_error=why))
+
+
+def due(session: Session, channel: str, now: float) -> list[int]:
+    """Only the oldest of each visit, so that a cancellation never overtakes or trails what it should not."""
+    pending = select(Action.visit_id, Delivery.id, Delivery.next_attempt_at).join(Delivery.action)
+    pending = pending.where(Delivery.state == DeliveryState.PENDING, Delivery.channel == channel)
+    oldest = {row.visit_id: row for row in session.execute(pending.order_by(Delivery.id.desc()))}
+    return sorted(row.id for row in oldest.values() if row.next_attempt_at <= now)
+
+
+def claim(session: Session, delivery_id: int, now: float, stale_after_s: float) -> Letter | None:
+    """The letter, if it should be sent now. Should the sender die, it falls due again after a lease."""
+    delivery = session.get_one(Delivery, delivery_id)
+    if delivery.state is not DeliveryState.PENDING or delivery.next_attempt_at > now:
+        return None
+    if not delivery.cancels and delivery.action.visit.entry is None:
+        _close(session, delivery, DeliveryState.UNDELIVERED, "the entry was removed first", now)
+        return None
+    # By then the person is long gone, and someone else is there.
+    if now - delivery.created_at > (CANCELLATION_STALE_AFTER_S if delivery.cancels else stale_after_s):
+        _close(session, delivery, DeliveryState.UNDELIVERED, delivery.last_error or "it grew too old", now)
+        return None
+    delivery.attempts += 1
+    delivery.next_attempt_at = now + LEASE_S
+    return _letter(delivery)
+
+
+def record_attempt(session: Session, delivery_id: int, error: str | None, now: float) -> None:
+    delivery = session.get_one(Delivery, delivery_id)
+    if error is None:
+        _close(session, delivery, DeliveryState.DELIVERED, None, now)
+    elif delivery.state is DeliveryState.PENDING:
+        delivery.last_error = error
+        delivery.next_attempt_at = now + min(2 ** min(delivery.attempts - 1, 10), MAX_RETRY_GAP_S)
+
+
+def _close(session: Session, delivery: Delivery, state: DeliveryState, error: str | None, now: float) -> None:
+    delivery.state, delivery.last_error = state, error
+    event = f"{'cancellation' if delivery.cancels else 'action'}.{state}"
+    audit.record(session, audit.by_itself(now), event, action=delivery.action.id, channel=delivery.channel)
+
+
+def _letter(delivery: Delivery) -> Letter:
+    action, visit = delivery.action, delivery.action.visit
+    data: dict[str, Any] = {"id": action.id, "visit": visit.id}
+    if not delivery.cancels and (entry := visit.entry):
+        data |= {
+            "entry": {field: getattr(entry, field) for field in ("id", "external_id", "name", "reason", "instruction")},
+            "camera": visit.last_camera,
+            "seen_at": iso(visit.last_seen_at),
+            "confirmed_by": [verdict.user.name for verdict in visit.standing_verdicts],
+        }
+    kind, key = ("action.cancelled", f"{action.id}_cancelled") if delivery.cancels else ("action.confirmed", action.id)
+    return Letter(key, {"type": kind, "timestamp": iso(delivery.created_at), "idempotency_key": key, "data": data})

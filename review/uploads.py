@@ -1,0 +1,128 @@
+"""An import uploaded as a ZIP file: previewed first, and applied only when asked. One at a time."""
+
+import secrets
+import shutil
+from collections import Counter
+from pathlib import Path
+from threading import Event, Lock, Thread
+from typing import BinaryIO, Literal
+from zipfile import BadZipFile, ZipFile
+from zlib import error as ZlibError  # noqa: N812
+
+from pydantic import BaseModel
+
+from core import CheckpointError, NotFoundError
+from core.records.audit import Actor
+from review.enrolling import Enroller
+
+MAX_FILES, MAX_UNPACKED_BYTES = 500_000, 8 << 30
+KEPT_S = 3600
+MAX_ROWS = 500
+
+
+class ImportRow(BaseModel):
+    name: str
+    kind: str
+    changes: str
+    refusals: list[str]
+
+
+class ImportView(BaseModel):
+    id: str
+    state: Literal["previewing", "previewed", "applying", "applied", "failed"]
+    done: int = 0
+    total: int = 0
+    counts: dict[str, int] = {}
+    rows: list[ImportRow] = []
+    """The first 500 people who are not plainly unchanged, with trouble first."""
+    error: str | None = None
+
+
+class Upload:
+    def __init__(self, folder: Path, enroller: Enroller) -> None:
+        self._folder, self._enroller = folder, enroller
+        self._lock, self._abandoned = Lock(), Event()
+        self._thread: Thread | None = None
+        self._reason, self._anyway, self._uploaded_at = "", False, 0.0
+        self.view: ImportView | None = None
+        self.discard()  # whatever a crash left
+
+    def preview(self, archive: BinaryIO, reason: str, anyway: bool, actor: Actor) -> ImportView:
+        with self._lock:
+            if self.view and self.view.state == "applying":
+                raise CheckpointError("An import is being applied. Wait for it, or stop it")
+            self._discard()
+            try:
+                self._unpack(archive)
+            except CheckpointError:
+                self._discard()
+                raise
+            self._reason, self._anyway, self._uploaded_at = reason, anyway, actor.now
+            return self._start(ImportView(id=secrets.token_hex(8), state="previewing"), actor)
+
+    def apply(self, import_id: str, actor: Actor) -> ImportView:
+        with self._lock:
+            if self.view is None or (self.view.id, self.view.state) != (import_id, "previewed"):
+                raise NotFoundError("That import is not previewed and waiting. Upload it again")
+            return self._start(ImportView(id=import_id, state="applying"), actor)
+
+    def discard(self) -> None:
+        with self._lock:
+            self._discard()
+
+    def discard_if_forgotten(self, now: float) -> None:
+        if self.view and self.view.state == "previewed" and now - self._uploaded_at > KEPT_S:
+            self.discard()
+
+    def _discard(self) -> None:
+        self._abandoned.set()
+        if self._thread:
+            self._thread.join()
+        self._abandoned.clear()
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self.view = None
+
+    def _unpack(self, archive: BinaryIO) -> None:
+        try:
+            with ZipFile(archive) as zipped:
+                members = zipped.infolist()
+                if len(members) > MAX_FILES or sum(each.file_size for each in members) > MAX_UNPACKED_BYTES:
+                    raise CheckpointError(
+                        f"An upload may hold {MAX_FILES:,} files and {MAX_UNPACKED_BYTES >> 30} GB at most"
+                    )
+                self._folder.mkdir()
+                zipped.extractall(self._folder)  # which keeps every name inside the folder, and makes no links
+        except (BadZipFile, ZlibError, EOFError, RuntimeError, NotImplementedError):
+            raise CheckpointError("The upload is not a ZIP file, or is damaged or encrypted") from None
+        except OSError as error:
+            raise CheckpointError(f"The upload could not be unpacked: {error.strerror}") from None
+
+    def _start(self, view: ImportView, actor: Actor) -> ImportView:
+        self.view, self._thread = view, Thread(target=self._run, args=(view, actor), daemon=True)
+        self._thread.start()
+        return view
+
+    def _run(self, view: ImportView, actor: Actor) -> None:
+        rehearsal, counts = view.state == "previewing", Counter[str]()
+        trouble: list[ImportRow] = []
+        others: list[ImportRow] = []
+        error = "The import stopped unexpectedly. See the log"
+        try:
+            view.total, people = self._enroller.import_folder(
+                self._folder, actor, self._reason, self._anyway, rehearsal
+            )
+            for person in people:
+                if self._abandoned.is_set():
+                    return
+                counts[person.kind] += 1
+                rows = trouble if person.refusals else others
+                if (person.refusals or person.kind != "unchanged") and len(rows) < MAX_ROWS:
+                    rows.append(ImportRow(**person._asdict()))
+                view.done, view.counts, view.rows = view.done + 1, dict(counts), (trouble + others)[:MAX_ROWS]
+            error = ""
+        except CheckpointError as refusal:
+            error = str(refusal)
+        finally:
+            if error or not rehearsal:
+                shutil.rmtree(self._folder, ignore_errors=True)
+            view.error, view.state = error or None, "failed" if error else "previewed" if rehearsal else "applied"

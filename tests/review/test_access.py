@@ -1,0 +1,101 @@
+"""Every route with every role, and with none."""
+
+import re
+from pathlib import Path
+
+import pytest
+from fastapi.testclient import TestClient
+
+from core.records.tables import Verdict
+from tests.support import records
+from tests.support.console import logged_in
+
+PUBLIC = {"GET /login", "POST /login", "GET /welcome/{token}", "POST /welcome/{token}"}
+ROUTES = {
+    "admin reviewer auditor": """
+        GET /, GET /visits, GET /visits/{visit_id}, GET /actions, GET /monitor, GET /account, GET /events,
+        GET /simulator, GET /simulator/view, GET /simulator/static/{name},
+        GET /api/visits, GET /api/visits/{visit_id}, GET /api/visits/{visit_id}/shots/{shot_id},
+        GET /api/visits/{visit_id}/photos/{photo_id}, GET /api/actions, GET /api/status, GET /api/previews,
+        GET /api/logins, DELETE /api/logins/{login_id}, POST /api/tokens, PUT /api/password, GET /api/thin-hours,
+        GET /api/openapi.json, POST /logout""",
+    "admin reviewer": """
+        POST /visits/{visit_id}/verdict, POST /visits/{visit_id}/withdrawal, PUT /api/actions/{action_id}/outcome,
+        PUT /api/pause""",
+    "admin auditor": """
+        GET /watchlist, GET /watchlist/{entry_id}, GET /report, GET /audit, GET /api/entries,
+        GET /api/entries/{entry_id}, GET /api/entries/{entry_id}/visits, GET /api/entries/{entry_id}/export,
+        GET /api/entries/{entry_id}/photos/{photo_id}, GET /api/visits/{visit_id}/export, GET /api/report,
+        GET /api/audit, GET /api/audit/verification""",
+    "admin": """
+        GET /watchlist/add, GET /watchlist/import, GET /team, PATCH /api/visits/{visit_id},
+        POST /api/visits/{visit_id}/erasure, POST /api/faces, POST /api/entries, PATCH /api/entries/{entry_id},
+        DELETE /api/entries/{entry_id}, POST /api/entries/{entry_id}/erasure, POST /api/entries/{entry_id}/photos,
+        DELETE /api/entries/{entry_id}/photos/{photo_id}, PUT /api/import, GET /api/import, DELETE /api/import,
+        POST /api/import/{import_id}/application, GET /api/previews/unblurred, GET /api/users, POST /api/users,
+        PATCH /api/users/{user_id}, DELETE /api/users/{user_id}, POST /api/thin-hours,
+        DELETE /api/thin-hours/{hours_id}""",
+}
+ALLOWED = {route.strip(): roles.split() for roles, routes in ROUTES.items() for route in routes.split(",")}
+
+
+def ask(client, route, **options):
+    """Reads are of things that exist. Writes are not, so that an allowed one does no harm."""
+    method, path = route.split()
+    return client.request(
+        method, re.sub(r"{\w+}", "1" if method == "GET" else "999", path), follow_redirects=False, **options
+    )
+
+
+def test_the_table_and_the_manual_hold_every_route(app):
+    routes = {f"{method.upper()} {path}" for path, methods in app.openapi()["paths"].items() for method in methods}
+    assert routes == PUBLIC | ALLOWED.keys()
+    manual = (Path(__file__).parents[2] / "docs/api.md").read_text()
+    assert not [
+        route for route in routes if " /api/" in route and f"`{re.sub(r'{[a-z]+_id}', '{id}', route)}`" not in manual
+    ]
+
+
+@pytest.mark.parametrize("role", ["admin", "reviewer", "auditor"])
+def test_each_role_reaches_its_routes_and_no_others(role, app, console, database):
+    records.add_visit(database)
+    console.stop.set()  # so that the stream of events ends
+    client = logged_in(app, role)
+    for route in sorted(ALLOWED, key=lambda route: route == "POST /logout"):
+        status = ask(client, route, data={"csrf": client.csrf}).status_code
+        assert status not in (401, 403, 500) if role in ALLOWED[route] else status == 403, (route, status)
+
+
+def test_without_a_login_nothing_is_reached(app, database):
+    records.add_visit(database)
+    for route in ALLOWED:
+        response = ask(TestClient(app), route)
+        assert response.status_code == 401 or response.headers["location"] == "/login", route
+
+
+def test_a_browser_changes_nothing_without_its_csrf_token(app):
+    client = logged_in(app, "admin")
+    client.headers["x-csrf-token"] = other = logged_in(app, "admin").csrf
+    for route in (route for route in ALLOWED if not route.startswith("GET")):
+        assert ask(client, route, data={"csrf": other}).status_code == 403, route
+
+
+def test_a_token_reaches_the_api_but_gives_no_verdict_wherever_it_is_put(app, console, database):
+    visit, admin = records.add_visit(database, verdicts=1), logged_in(app, "admin")
+    token = admin.post("/api/tokens", json={"name": "door"}).json()["token"]
+    as_header = TestClient(app, headers={"authorization": f"Bearer {token}"})
+    assert as_header.put("/api/pause", json={"paused": True}).status_code == 204
+    for client in (as_header, TestClient(app, cookies={console.cookie: token})):
+        assert client.post(f"/visits/{visit.id}/verdict", data={"answer": "same"}).status_code == 401
+    assert records.rows(database, Verdict) == []
+    admin.delete(f"/api/logins/{admin.get('/api/logins').json()[0]['id']}")
+    assert as_header.get("/api/status").status_code == 401
+
+
+def test_a_reviewer_sees_only_the_photos_of_a_visits_own_entry(app, database):
+    first, second = records.add_visit(database), records.add_visit(database)
+    client = logged_in(app)
+    assert [client.get(f"/api/visits/{first.id}/photos/{visit.id}").status_code for visit in (first, second)] == [
+        200,
+        404,
+    ]
