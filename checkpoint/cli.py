@@ -1,5 +1,6 @@
 """The `checkpoint` command. Commands import what they need when they run, so that `--help` is quick."""
 
+import io
 import os
 import sys
 from pathlib import Path
@@ -39,6 +40,8 @@ def _options(
 
 def main() -> None:
     os.umask(0o077)  # sites hold faces and keys
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not end a command on a terminal that lacks its letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="checkpoint")
     except CheckpointError as error:

@@ -20,7 +20,7 @@ from core.records.entries import Details
 from core.settings import Site
 from matcher.enrolment import Enrolment, Terms
 from matcher.imports import Imported, import_people
-from matcher.portraits import Portrait, candidate_faces, fit_shot, portrait_of
+from matcher.portraits import Portrait, candidate_faces, digest_of_face, fit_shot, portrait_of
 from matcher.roster import read_roster
 from review.enrolling import ImportedPerson, OfferedFace
 
@@ -52,7 +52,7 @@ class SiteEnroller:
                         )
                     )
                     continue
-                portrait = portrait_of(shot, f"{digest}:{number}" if len(faces) > 1 else digest, self._method)
+                portrait = portrait_of(shot, digest_of_face(digest, number, len(faces)), self._method)
                 verdict = (
                     "Good" if shot.quality >= GOOD_QUALITY else "Usable; a larger, sharper photo would match better"
                 )
@@ -116,10 +116,12 @@ class SiteEnroller:
 
 
 def _source_in(folder: Path) -> Path:
-    """Zipping a folder puts everything one level down."""
-    content = [each for each in folder.iterdir() if not each.name.startswith((".", "__MACOSX"))]
-    if len(content) == 1 and content[0].is_dir():
-        return _source_in(content[0])
+    def visible(folder: Path) -> list[Path]:
+        return [each for each in folder.iterdir() if not each.name.startswith((".", "__MACOSX"))]
+
+    content = visible(folder)
+    if len(content) == 1 and content[0].is_dir():  # zipping a folder puts everything one level down
+        content = visible(folder := content[0])
     sheets = [each for each in content if each.suffix.lower() in (".csv", ".tsv")]
     if len(sheets) > 1:
         raise CheckpointError("The upload holds several CSV files. Keep one")

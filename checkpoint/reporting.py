@@ -11,9 +11,8 @@ def print_report(report: Report, kind: str) -> None:
     lines = [*report.cameras, report.total]
     print(f"{report.since.astimezone():%Y-%m-%d %H:%M} to {report.until.astimezone():%Y-%m-%d %H:%M %Z}.")
     print(f"In force now: {report.threshold}.\n")
-    rows = [(field.replace("_", " "), *(_cell(getattr(line, field)) for line in lines)) for field, _ in report.total][
-        1:
-    ]
+    fields = [field for field, _ in report.total if field != "camera"]
+    rows = [(field.replace("_", " "), *(_cell(getattr(line, field)) for line in lines)) for field in fields]
     print_table(("", *(line.camera or "all cameras" for line in lines)), rows)
     print("\nFalse alerts are per 10,000 strangers. Brackets hold 95% intervals.")
 

@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, HttpUrl, SecretStr, StringConstraints, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    SecretStr,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from core import CheckpointError
@@ -59,6 +68,13 @@ class Matcher(Section):
     budget: float = Field(10, ge=0.01, le=2000)
     threshold: float | None = Field(None, gt=-1, lt=1)
     address: str = Field("tcp://127.0.0.1:8471", pattern=r"^tcp://[\w.-]+:[0-9]{1,5}$")
+
+    @field_validator("address")
+    @classmethod
+    def _has_a_real_port(cls, address: str) -> str:
+        if not 0 < int(address.rpartition(":")[2]) < 65536:
+            raise ValueError("the port must be from 1 to 65535")
+        return address
 
 
 class Review(Section):

@@ -21,8 +21,8 @@ from matcher.watchlist import Progress, Watchlist
 NAMESAKE_RATE, DUPLICATE_RATE = 1e-3, 1e-4
 
 
-class ListedAlreadyError(EntryError):
-    pass
+class DoubtfulFaceError(EntryError):
+    """The face seems to be another entry's, or not this one's. The user may know better."""
 
 
 @dataclass(frozen=True)
@@ -77,8 +77,16 @@ class Enrolment:
                 select(Entry).where(Entry.name == name, Entry.walk_test_id == self._test_id)
             ).all()
             entry = self._existing(session, details, namesakes, portraits, known_id)
-            if not terms.anyway and (entry is None or entry.refusal is not None):
-                self._refuse_listed_face(session, portraits)
+            if not terms.anyway:
+                self._refuse_listed_face(session, portraits, other_than=entry.id if entry else None)
+                if (
+                    entry
+                    and entry.photos
+                    and portraits
+                    and entry.name != name
+                    and not self._same_person([entry.id], portraits)
+                ):
+                    raise DoubtfulFaceError(f"The id {entry.external_id!r} is {entry.name!r}'s, whose face is another")
             is_new, changed = entry is None, []
             if entry is None:
                 entry = self._add(session, details._replace(reason=details.reason or terms.default_reason), actor)
@@ -118,14 +126,22 @@ class Enrolment:
         by_id = {each.id: each for each in namesakes}
         if known_id in by_id:
             return by_id[known_id]
-        matches = [self._watchlist.index.search(each.vector, among=by_id) for each in portraits] if by_id else []
+        if same := self._same_person(list(by_id), portraits):
+            return by_id[same]
+        # One that still lacks a photo, unless it was listed with other words: then it may be a namesake's.
+        for each in (each for each in namesakes if each.refusal is not None):
+            if details.reason in ("", each.reason) and details.instruction in ("", each.instruction):
+                return each
+        alike = [each for each in namesakes if details.reason in ("", each.reason)]
+        if alike and not portraits and not details.external_id:
+            raise EntryError(f"With no usable photo, there is no telling whether this is entry {alike[0].id} again")
+        return None
+
+    def _same_person(self, among: list[int], portraits: Sequence[Portrait]) -> int | None:
+        matches = [self._watchlist.index.search(each.vector, among) for each in portraits] if among else []
         best = max(filter(None, matches), key=lambda match: match.score, default=None)
-        if best and best.score > table_for(self._model).score(NAMESAKE_RATE, self._watchlist.entries, len(by_id)):
-            return by_id[best.entry_id]
-        if waiting := next((each for each in namesakes if each.refusal is not None), None):
-            return waiting
-        if namesakes and not portraits and not details.external_id:
-            raise EntryError(f"With no usable photo, there is no telling whether this is entry {namesakes[0].id} again")
+        if best and best.score > table_for(self._model).score(NAMESAKE_RATE, self._watchlist.entries, len(among)):
+            return best.entry_id
         return None
 
     def _add(self, session: Session, details: Details, actor: Actor) -> Entry:
@@ -141,7 +157,7 @@ class Enrolment:
         alike = table_for(self._model).score(DUPLICATE_RATE, self._watchlist.entries, index.photos * len(portraits))
         for match in filter(None, (index.search(portrait.vector) for portrait in portraits)):
             if match.score > alike and match.entry_id != other_than and (entry := session.get(Entry, match.entry_id)):
-                raise ListedAlreadyError(f"This face seems to be listed already, as {entry.name!r} (entry {entry.id})")
+                raise DoubtfulFaceError(f"This face seems to be listed already, as {entry.name!r} (entry {entry.id})")
 
     def _add_photos(self, session: Session, entry: Entry, portraits: Sequence[Portrait], actor: Actor) -> int:
         known = set(session.scalars(select(Photo.digest).where(Photo.entry_id == entry.id)))

@@ -99,12 +99,20 @@ class Judge:
             case.score = match.score if case.score is None else max(case.score, match.score)
             if finding is None and match.score > self._threshold:
                 finding = self._raise(case, face, match)
-            elif finding is not None and match.entry_id == finding.match.entry_id:
-                finding.match = max(finding.match, match)
+            elif finding is not None and self._supersedes(match, finding):
+                finding.match = match
         case.clear = match is None or match.score < self._threshold - DOUBT_SPREADS * self._method.spread
         factor = WANTED_WHEN_FLAGGED if finding else WANTED_WHEN_CLEAR if case.clear else WANTED_IN_DOUBT
         case.wanted = factor * face.quality
         return finding
+
+    def _supersedes(self, match: Match, finding: Finding) -> bool:
+        """Better shots may show that it is another entry; or the first entry may have been removed."""
+        if match.score > finding.match.score or match.entry_id == finding.match.entry_id:
+            return match.score > finding.match.score
+        return (
+            match.score > self._threshold and self._index.search(finding.face.vector, [finding.match.entry_id]) is None
+        )
 
     def _raise(self, case: Case, face: FusedFace, match: Match) -> Finding | None:
         if len(case.faces) > 1 and self._already_flagged(case.camera, match.entry_id):

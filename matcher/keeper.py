@@ -90,12 +90,11 @@ class Keeper:
         fresh = ledger.uncounted(session, complete, now)
         ledger.store_scores(session, fresh, now)
         self.shadow.record(session, fresh, self.watchlist.entries, self.watchlist.index.photos)
-        # A finding may have no flag: in shadow mode, for a volunteer, or if the entry was just removed.
-        outcomes = (
-            (case.camera, Outcome.CLEARED if case.findings else case.outcome)
-            for case in ledger.unflagged(session, fresh)
-        )
-        return ledger.Tally(outcomes)
+        return ledger.Tally((case.camera, self._outcome(case)) for case in ledger.unflagged(session, fresh))
+
+    def _outcome(self, case: Case) -> Outcome:
+        """Of a passage with no flag. Counting it as cleared when none was possible would flatter the report."""
+        return Outcome.UNCHECKED if case.findings or (case.faces and self.why_no_flag) else case.outcome
 
     def _rarity(self, score: float) -> float:
         table, watchlist = table_for(self._method.model), self.watchlist

@@ -43,22 +43,37 @@ class FlagWriter:
     def store(self, session: Session, finding: Finding, now: float, flagging: bool = True) -> bool:
         """Store the flag, or keep it current. Returns whether it is new. Volunteers are noted in any case."""
         flag = session.scalar(select(Flag).where(Flag.passage == finding.passage))
-        if flag is not None:
-            if flag.visit.entry_id == finding.match.entry_id:
-                self._update(flag, finding, is_new=False)
-            return False
         entry = session.get(Entry, finding.match.entry_id)
         if entry is None or standing(entry, now) != "watched":  # since a moment ago
             return False
         if entry.walk_test_id is not None:
             session.merge(WalkSighting(walk_test_id=entry.walk_test_id, camera=finding.camera, entry_id=entry.id))
-        elif flagging:
-            self._raise(session, finding, now)
+        elif flag is None and flagging:
+            flag = Flag(passage=finding.passage, camera=finding.camera, seen_at=finding.seen_at, raised_at=now)
+            flag.threshold, flag.model, flag.verdicts_required = finding.threshold, self.method.model, 1
+            self._place(session, flag, finding, now)
             return True
+        elif flag is not None and self._is_misplaced(session, flag, finding, now):
+            former = flag.visit
+            self._place(session, flag, finding, now)
+            if not former.flags:
+                session.delete(former)
+        elif flag is not None and flag.visit.entry_id == entry.id:
+            self._update(flag, finding, is_new=False)
         return False
 
-    def _raise(self, session: Session, finding: Finding, now: float) -> None:
-        needed = verdicts_needed(session, self.rules.verdicts, now)
+    def _is_misplaced(self, session: Session, flag: Flag, finding: Finding, now: float) -> bool:
+        """A flag is placed on its first shot, which is often its worst. What reviewers have judged never moves."""
+        visit = flag.visit
+        if visit.hold or any(verdict.given_at >= flag.raised_at for verdict in visit.verdicts):
+            return False
+        if visit.entry_id != finding.match.entry_id:
+            return len(visit.flags) > 1 or not visit.verdicts
+        was_silenced = visit.state is VisitState.REJECTED and not flag.shots and visit.has_images
+        return was_silenced and ongoing_visit(session, finding, self.method, self.rules.visit_gap_s, now) is not visit
+
+    def _place(self, session: Session, flag: Flag, finding: Finding, now: float) -> None:
+        needed = max(flag.verdicts_required, verdicts_needed(session, self.rules.verdicts, now))
         visit = ongoing_visit(session, finding, self.method, self.rules.visit_gap_s, now) or Visit(
             entry_id=finding.match.entry_id,
             state=VisitState.WAITING,
@@ -71,12 +86,8 @@ class FlagWriter:
         )
         if visit.state is VisitState.WAITING:
             visit.verdicts_required = max(visit.verdicts_required, needed)
-        flag = Flag(
-            passage=finding.passage, camera=finding.camera, threshold=finding.threshold, model=self.method.model
-        )
-        flag.verdicts_required, flag.seen_at, flag.raised_at, flag.score = needed, finding.seen_at, now, -math.inf
         with session.no_autoflush:
-            flag.visit = visit
+            flag.visit, flag.verdicts_required, flag.score = visit, needed, -math.inf
             self._update(flag, finding, is_new=True)
         session.add(flag)
 

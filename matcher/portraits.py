@@ -25,28 +25,30 @@ class Portrait:
     vector: Floats
 
 
-def digest_of(path: Path, choice: int | None = None) -> str:
+def digest_of(path: Path) -> str:
     """Tells a photo that is already enrolled without decoding it."""
     with opened(path) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() + (f":{choice}" if choice else "")
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest_of_face(digest: str, number: int, faces: int) -> str:
+    return f"{digest}:{number}" if faces > 1 else digest
 
 
 def read_portrait(path: Path, method: Method, choice: int | None = None) -> Portrait:
-    return take_portrait(Still(read_photo(path)), digest_of(path, choice), method, choice)
+    return take_portrait(Still(read_photo(path)), digest_of(path), method, choice)
 
 
 def take_portrait(picture: Picture, digest: str, method: Method, choice: int | None = None) -> Portrait:
     """`choice` counts the faces from the left, starting at 1."""
-    faces = candidate_faces(picture, method)
+    faces, number = candidate_faces(picture, method), choice or 1
     if len(faces) > 1 and choice is None:
         raise PhotoError(
-            f"it shows {len(faces)} faces. Crop it, or choose one in the console or with `watchlist add --face N`"
+            f"it shows {len(faces)} faces. Crop it, or choose in the console or with `watchlist add --face N`"
         )
-    if len(faces) > 1 and choice and choice > len(faces):
-        raise PhotoError(f"it shows {len(faces)} faces, so there is no face {choice}")
-    return portrait_of(
-        fit_shot(picture, faces[(choice or 1) - 1] if len(faces) > 1 else faces[0], method), digest, method
-    )
+    if number > len(faces):
+        raise PhotoError(f"there is no face {number}: it shows {len(faces)}")
+    return portrait_of(fit_shot(picture, faces[number - 1], method), digest_of_face(digest, number, len(faces)), method)
 
 
 def fit_shot(picture: Picture, face: Face, method: Method) -> Shot:

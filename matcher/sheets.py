@@ -23,14 +23,19 @@ def read_sheet(path: Path, *required: Sequence[str]) -> list[Row]:
     """The rows below the header, which is the first row that has one of each group of `required` names."""
     text = _text(path)
     for separator in SEPARATORS:
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+        lines, above = io.StringIO(text, newline=""), 0
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         try:
             for _, cells in zip(range(HEADER_WITHIN), reader, strict=False):
                 header = [cell.strip().casefold() for cell in cells]
                 if all(set(names) & set(header) for names in required):
-                    return _rows(path, header, [(reader.line_num, cells) for cells in reader])
+                    # Strict from here on, or a quote left open would swallow the rows after it.
+                    above, reader = reader.line_num, csv.reader(lines, reader.dialect, strict=True)
+                    return _rows(path, header, [(above + reader.line_num, cells) for cells in reader])
         except csv.Error as error:
-            raise CheckpointError(f"{path}, line {reader.line_num}: {error}. Is a quote left open?") from None
+            raise CheckpointError(
+                f"{path}, line {above + reader.line_num}: {error}. A quote is misplaced or left open"
+            ) from None
     columns = " and ".join(" or ".join(map(repr, names)) for names in required)
     raise CheckpointError(f"{path} needs a header row with the columns {columns}")
 

@@ -89,7 +89,8 @@ def _settle(session: Session, visit: Visit, actor: Actor, channels: Sequence[str
     else:
         state = _undecided(visit, actor.now)
     if state is not visit.state:
-        visit.state, visit.decided_at = state, None if state is VisitState.WAITING else actor.now
+        # A late withdrawal must not start the time to deletion again.
+        visit.state, visit.decided_at = state, None if state is VisitState.WAITING else visit.decided_at or actor.now
     visit.denied = _is_denied(visit)
 
 

@@ -32,7 +32,7 @@ class Overview(BaseModel):
     passages: dict[Outcome, int]
     visits: dict[VisitState, int]
     precision: float | None
-    """The share of decided visits that reviewers confirmed."""
+    """Confirmed visits ÷ those and the ones known to be false. A wrongful stop counts as false."""
     scores: dict[int, int]
     """Passages by their score in hundredths."""
     cameras: list[CameraView] = []
@@ -45,7 +45,7 @@ class Overview(BaseModel):
 def look_around(session: Session, settings: Settings, now: float, on_duty: list[str] | None = None) -> Overview:
     since, status = now - WINDOW_S, read_status(session, now)
     visits = queue.visit_counts(session, since)
-    decided = visits[VisitState.CONFIRMED] + visits[VisitState.REJECTED]
+    right, wrong = queue.right_and_wrong(session, since)
     overview = Overview(
         problems=problems(session, status, settings, now, on_duty),
         paused_by=paused_by(session),
@@ -54,7 +54,7 @@ def look_around(session: Session, settings: Settings, now: float, on_duty: list[
         on_duty=on_duty,
         passages=passage_counts(session, since),
         visits=visits,
-        precision=visits[VisitState.CONFIRMED] / decided if decided else None,
+        precision=right / (right + wrong) if right or wrong else None,
         scores=score_counts(session, since),
     )
     if status is not None:

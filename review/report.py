@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 from collections import Counter, defaultdict
 from datetime import datetime
 from statistics import median
@@ -33,6 +32,7 @@ class Line(BaseModel):
     passages: int
     unusable: int
     shed: int
+    unchecked: int
     flags: int
     confirmed: int
     rejected: int
@@ -59,11 +59,11 @@ class Report(BaseModel):
 
 def period(since: str, until: str, now: float) -> tuple[float, float]:
     """On whole hours, as passages are counted."""
-    end = parse_moment(until, end_of_day=True) if until else now
+    end = parse_moment(until, end_of_day=True) if until else now + 3600
     start = parse_moment(since) if since else end - DEFAULT_S
-    if start >= end:
-        raise CheckpointError("The period ends before it begins")
-    return 3600 * math.floor(start / 3600), 3600 * math.ceil(end / 3600)
+    if start // 3600 >= end // 3600:
+        raise CheckpointError("The period ends before it begins, or is shorter than an hour")
+    return start // 3600 * 3600, end // 3600 * 3600
 
 
 def make_report(session: Session, settings: Settings, since: float, until: float, now: float) -> Report:
@@ -121,6 +121,7 @@ def _line(camera: str | None, count: Counter[str], delays: list[float]) -> Line:
         passages=passages,
         unusable=count[Outcome.UNUSABLE],
         shed=count[Outcome.SHED],
+        unchecked=count[Outcome.UNCHECKED],
         flags=count["confirmed"] + rejected + undecided,
         confirmed=count["confirmed"],
         rejected=rejected,

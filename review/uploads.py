@@ -84,7 +84,7 @@ class Upload:
 
     def _unpack(self, archive: BinaryIO) -> None:
         try:
-            with ZipFile(archive) as zipped:
+            with ZipFile(archive, metadata_encoding="utf-8") as zipped:
                 members = zipped.infolist()
                 if len(members) > MAX_FILES or sum(each.file_size for each in members) > MAX_UNPACKED_BYTES:
                     raise CheckpointError(
@@ -94,6 +94,8 @@ class Upload:
                 zipped.extractall(self._folder)  # which keeps every name inside the folder, and makes no links
         except (BadZipFile, ZlibError, EOFError, RuntimeError, NotImplementedError):
             raise CheckpointError("The upload is not a ZIP file, or is damaged or encrypted") from None
+        except UnicodeDecodeError:
+            raise CheckpointError("The ZIP file's names are not in UTF-8. Make it with another archiver") from None
         except OSError as error:
             raise CheckpointError(f"The upload could not be unpacked: {error.strerror}") from None
 

@@ -51,6 +51,7 @@ def restore(file: Path, folder: SiteOption = DEFAULT_SITE) -> None:
 
     backups.restore(file, folder.resolve(), operator())
     print(f"Restored into {folder}. Everyone must log in again, and API tokens must be made anew.")
+    print("Users, passwords and entries are as they were then: repeat any removal that was made since.")
 
 
 @audit_app.command()

@@ -34,7 +34,7 @@ def add(
     from core.faces.photos import PhotoError
     from core.records.dates import parse_expiry
     from core.records.entries import Details, EntryError
-    from matcher.enrolment import Enrolment, ListedAlreadyError, Terms
+    from matcher.enrolment import DoubtfulFaceError, Enrolment, Terms
     from matcher.portraits import read_portrait
 
     site, database = open_site(folder)
@@ -49,8 +49,8 @@ def add(
         raise typer.Exit(1)
     try:
         enrolled = Enrolment(database, method, describing).enrol(details, portraits, operator(), Terms(anyway))
-    except ListedAlreadyError as error:
-        raise EntryError(f"{error}. If it is someone else, use --anyway") from None
+    except DoubtfulFaceError as error:
+        raise EntryError(f"{error}. To enrol it all the same, use --anyway") from None
     who, added = printable(name.strip()), counted(enrolled.photos_added, "photo")
     if enrolled.is_new:
         print(f"Enrolled {who} as entry {enrolled.entry_id}, with {added}.")
@@ -111,8 +111,18 @@ def list_(
             row = entry._asdict() | {"standing": standing(entry, now)}
             print_json(row | {key: row[key] and iso(row[key]) for key in ("added_at", "expires_at", "paused_until")})
     elif entries:
-        rows = ((each.id, each.name, standing(each, now), each.photos, each.refusal or each.reason) for each in entries)
-        print_table(("id", "name", "state", "photos", "reason"), rows)
+        rows = (
+            (
+                f"#{each.id}",
+                each.external_id or "",
+                each.name,
+                standing(each, now),
+                each.photos,
+                each.refusal or each.reason,
+            )
+            for each in entries
+        )
+        print_table(("entry", "your id", "name", "state", "photos", "reason"), rows)
     else:
         note(
             "No entry fits that."

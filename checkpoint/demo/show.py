@@ -171,7 +171,9 @@ def _show(
 
 
 def _counts(passages: dict[Any, int], flags: dict[VisitState, int]) -> str:
-    outcomes = ", ".join(f"{count} {outcome}" for outcome, count in passages.items() if count or outcome != "shed")
+    outcomes = ", ".join(
+        f"{count} {outcome}" for outcome, count in passages.items() if count or outcome in ("cleared", "flagged")
+    )
     states = ", ".join(
         f"{flags[state]} {state}" for state in (VisitState.WAITING, VisitState.CONFIRMED, VisitState.REJECTED)
     )

@@ -15,6 +15,8 @@ from core.records.tables import Entry, Photo, Visit, VisitState, WatchlistChange
 
 LIMITS = {"name": 200, "reason": 2000, "instruction": 2000, "external_id": 200}
 MAX_PAUSE_S = 366 * 86400
+# A held visit is no evidence without the photos that it was compared with.
+_HELD = or_(Entry.hold, select(Visit.id).where(Visit.entry_id == Entry.id, Visit.hold).exists())
 
 Standing = Literal["watched", "paused", "expired", "not watched"]
 
@@ -67,15 +69,16 @@ def get_entry(session: Session, entry_id: int) -> Entry:
 
 
 def find_entry(session: Session, id_or_name: str) -> Entry:
-    found = list(session.scalars(select(Entry).where(Entry.name == id_or_name)))
+    """By name, by the user's own id, or by the entry's number, which `#` makes certain."""
+    found = list(session.scalars(select(Entry).where(or_(Entry.name == id_or_name, Entry.external_id == id_or_name))))
     number = id_or_name.removeprefix("#")
     if number.isdecimal() and len(number) < 18 and (entry := session.get(Entry, int(number))):
-        found = [entry] if number != id_or_name or entry in found else [entry, *found]
+        found = [entry] if number != id_or_name else list(dict.fromkeys([entry, *found]))
     if not found:
         raise NotFoundError(f"No entry has the id or name {id_or_name!r}. See `checkpoint watchlist list`")
     if len(found) > 1:
-        ids = ", ".join(f"'#{entry.id}'" for entry in found)
-        raise EntryError(f"{id_or_name!r} could mean {len(found)} entries. Give one of these ids: {ids}")
+        ids = ", ".join(f"'#{entry.id}' ({entry.name})" for entry in found)
+        raise EntryError(f"{id_or_name!r} could mean {len(found)} entries. Give one of: {ids}")
     return found[0]
 
 
@@ -125,7 +128,9 @@ def tend_entries(session: Session, now: float) -> int:
     for entry in session.scalars(select(Entry).where(Entry.paused_until <= now)).all():
         edit_entry(session, entry, audit.by_itself(now), paused_until=None)
     removed = 0
-    for entry in session.scalars(select(Entry).where(Entry.expires_at <= now).limit(500)).all():
+    for entry in session.scalars(
+        select(Entry).where(Entry.expires_at <= now, ~and_(Entry.lapsed, _HELD)).limit(500)
+    ).all():
         if not is_held(session, entry):
             remove_entry(session, entry, audit.by_itself(now))
             removed += 1
@@ -136,8 +141,7 @@ def tend_entries(session: Session, now: float) -> int:
 
 
 def is_held(session: Session, entry: Entry) -> bool:
-    """A held visit is no evidence without the photos that it was compared with."""
-    return entry.hold or bool(session.scalar(select(Visit.id).where(Visit.entry_id == entry.id, Visit.hold).limit(1)))
+    return bool(session.scalar(select(Entry.id).where(Entry.id == entry.id, _HELD)))
 
 
 def _refuse_if_held(session: Session, entry: Entry) -> None:

@@ -103,7 +103,7 @@ def passage_counts(session: Session, since: float = 0) -> dict[Outcome, int]:
 
 def compared_per_day(session: Session, now: float) -> float | None:
     """Over the last week. Nothing until there is a day's worth, since traffic follows the clock."""
-    compared = PassageCount.outcome.in_([Outcome.CLEARED, Outcome.FLAGGED])
+    compared = PassageCount.outcome.in_([Outcome.CLEARED, Outcome.FLAGGED, Outcome.UNCHECKED])
     query = select(func.min(PassageCount.hour), func.sum(PassageCount.count))
     first_hour, total = session.execute(query.where(compared, PassageCount.hour > now // 3600 - 7 * 24)).one()
     days = (now / 3600 - first_hour) / 24 if total else 0

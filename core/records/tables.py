@@ -21,6 +21,8 @@ class Outcome(StrEnum):
     FLAGGED = "flagged"
     UNUSABLE = "unusable"
     SHED = "shed"
+    UNCHECKED = "unchecked"
+    """It could not have been flagged: shadow mode, an empty list, an uncalibrated model or a volunteer."""
 
 
 class VisitState(StrEnum):

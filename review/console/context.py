@@ -33,7 +33,7 @@ Before = Annotated[int | None, Query(ge=1, le=MAX_ID, description="Only those wi
 class Console:
     def __init__(self, site: Site, database: Database, enroller: Enroller, stop: Event) -> None:
         self.site, self.database, self.enroller, self.stop = site, database, enroller, stop
-        self.throttle, self.wall, self.upload = Throttle(), Wall(), Upload(site.folder / "upload", enroller)
+        self.throttle, self.wall, self.upload = Throttle(), Wall(), Upload(site.folder / ".upload-scratch", enroller)
         # Browsers share cookies between ports, and two sites on one host must not log each other out.
         self.cookie = f"checkpoint_{site.settings.review.port}"
         self.unblurred_at: dict[int, float] = {}

@@ -1,6 +1,7 @@
 from collections import Counter
 
 import av
+import cv2
 import numpy as np
 import pytest
 
@@ -82,5 +83,6 @@ def test_a_blind_camera_is_noticed(contrast, noise, state):
     chance, motion = np.random.default_rng(0), Motion(40)
     scene = 100 + contrast * np.sin(np.arange(320) / 20) * np.ones((240, 1))
     for at in range(25):
-        motion.moved((scene + chance.normal(0, noise, scene.shape)).astype(np.uint8), at)
+        luma = (scene + chance.normal(0, noise, scene.shape)).astype(np.uint8)
+        motion.moved(cv2.putText(luma, f"12:00:{at:02}", (5, 15), cv2.FONT_HERSHEY_PLAIN, 0.9, 255), at)
     assert motion.state is state

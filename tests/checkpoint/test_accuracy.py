@@ -98,7 +98,7 @@ def test_shadow_mode_flags_nobody_and_counts_regulars_once(make_site, scene, sfa
     records.enrol(database, sface, script.watchlist)
     checkpoint("calibrate", "--start-shadow", site=site)
     with running(site):
-        until(lambda: records.counts(database)["cleared"] > len(script.walks) + 1)
+        until(lambda: records.counts(database)["unchecked"] > len(script.walks) + 1)
         assert records.rows(database, Flag) == []
         assert records.status(database).shadow == (len(script.walks), 500)
         metrics = get(f"http://127.0.0.1:{site.settings.metrics.port + 1}/metrics")
@@ -119,7 +119,7 @@ def test_a_walk_test_reports_each_camera_and_raises_no_flag(make_site, scene, co
     )
     checkpoint("walk-test", "start", tmp_path / "volunteers.csv", site=site)
     with running(site):
-        until(lambda: records.counts(database)["cleared"] == len(script.walks))
+        until(lambda: sum(records.counts(database).values()) == len(script.walks))
     assert records.rows(database, Flag) == records.rows(database, Action) == []
     assert all(name in checkpoint("walk-test", "report", site=site).stdout for name in script.watchlist)
     with database.write() as session:

@@ -59,7 +59,7 @@ def test_entries_are_added_listed_and_removed(site, people):
     table = checkpoint("watchlist", "list", site=site).stdout
     assert name in table
     assert "\x1b" not in table
-    assert "'#1', '#2'" in checkpoint("watchlist", "remove", name, site=site, status=1).stderr
+    assert "could mean 2 entries" in checkpoint("watchlist", "remove", name, site=site, status=1).stderr
     checkpoint("watchlist", "remove", "1", site=site)
     checkpoint("watchlist", "remove", name, site=site)
     assert listed(site) == []

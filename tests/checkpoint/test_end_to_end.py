@@ -112,7 +112,13 @@ def test_killed_stages_are_restarted_and_nobody_is_lost_or_doubled(make_site, sc
         assert len(children) == 4
         assert not any(child.is_running() for child in children)
     assert records.flagged_names(database) == sorted(script.watchlist)
-    assert records.counts(database) == {"flagged": 3, "cleared": len(script.walks) - 3, "unusable": 0, "shed": 0}
+    assert records.counts(database) == {
+        "flagged": 3,
+        "cleared": len(script.walks) - 3,
+        "unusable": 0,
+        "shed": 0,
+        "unchecked": 0,
+    }
 
 
 def test_stages_end_when_the_supervisor_is_killed_outright(site, database):

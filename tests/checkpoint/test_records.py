@@ -66,7 +66,8 @@ def test_the_report_counts_undecided_flags_both_ways(site, database):
     rows = list(csv.DictReader(checkpoint("report", "--format", "csv", site=site).stdout.splitlines()))
     assert [(row["camera"], row["flags"]) for row in rows] == [("'=door", "6"), ("(all)", "6")]
     assert "budget of 10" in checkpoint("report", "--format", "html", site=site).stdout
-    assert "all cameras" in checkpoint("report", "--to", "2020-01-31", site=site).stdout
+    assert "=door" in checkpoint("report", site=site).stdout
+    assert "=door" not in checkpoint("report", "--to", "2020-01-31", site=site).stdout
 
 
 def test_a_backup_of_a_running_site_restores_whole_and_acts_on_nothing_again(make_site, scene, sface, tmp_path):

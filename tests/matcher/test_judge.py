@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from core.faces.methods import unit
 from core.records.tables import Outcome
 from matcher.index import Index
 from matcher.judge import Judge
@@ -90,3 +91,13 @@ def test_the_index_agrees_with_a_plain_search_through_any_changes(changes):
     for entry, vector in photos:
         assert index.search(vector).entry_id == entry
     assert (index.search(np.ones(128, np.float32)) is None) == (not photos)
+
+
+def test_a_finding_follows_better_shots_to_another_entry_and_survives_re_enrolment():
+    judge, index = judge_of(1, 2, threshold=0.3)
+    finding = judge.weigh(shot(quality=0.1), unit(1.2 * face(1) + face(2)))
+    assert finding.match.entry_id == 1
+    assert judge.weigh(shot(number=1, quality=1), face(2)).match.entry_id == 2
+    index.remove([2])
+    index.add([3], face(2, look=1)[None])
+    assert (judge.reconsider(0.3), finding.match.entry_id) == ([finding], 3)

@@ -29,6 +29,7 @@ def test_a_csv_reads_the_same_however_it_was_saved(text, tmp_path):
         (b"name,photo\nM\xfcller,a.jpg", "CSV UTF-8"),
         (b"name,photo\nSmith, A,a.jpg", "line 2"),
         (b"name,photo,Name\nA,a.jpg,B", "more than one column"),
+        (b'name,photo\n"A,a.jpg\nB,b.jpg', "left open"),
         (b"name,photo\n", "no people"),
     ],
 )

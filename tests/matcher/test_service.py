@@ -55,7 +55,7 @@ def test_a_resent_passage_is_flagged_and_counted_once(peer, database):
         peer.await_final(passage)
     (flag,) = records.rows(database, Flag)
     assert (flag.visit.verdicts_required, len(flag.shots), flag.score > flag.threshold) == (2, 1, True)
-    assert records.counts(database) == {"flagged": 1, "cleared": 1, "unusable": 0, "shed": 0}
+    assert records.counts(database) == {"flagged": 1, "cleared": 1, "unusable": 0, "shed": 0, "unchecked": 0}
 
 
 def test_no_final_receipt_is_sent_until_the_flag_is_committed(peer, site, database):

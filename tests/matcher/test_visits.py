@@ -77,3 +77,23 @@ def test_thin_hours_lower_the_number_only_for_flags_raised_in_them(store, databa
         ]
     store("joins", at=sunday_noon + 10 * 3600)
     assert [visit.verdicts_required for visit in store("other", person=5, at=sunday_noon + 10 * 3600)] == [2, 1]
+
+
+def test_a_silenced_flag_is_reviewed_once_its_better_shots_score_far_higher(store, database):
+    records.answer(database, store("rejected", score=0.45)[0], records.add_users(database, "a")[0], "different", now=5)
+    assert len(store("later", at=10, score=0.46)) == 1
+    assert [(each.state, len(each.flags)) for each in store("later", at=11, score=0.7)] == [
+        ("rejected", 1),
+        ("waiting", 1),
+    ]
+
+
+@pytest.mark.parametrize("judged", [False, True])
+def test_a_flag_moves_to_the_entry_that_better_shots_show_unless_it_was_judged(judged, store, database):
+    with database.write() as session:
+        add_entry(session, Details("The right one", "Reason"), records.ACTOR)
+    (visit,) = store("p")
+    if judged:
+        records.answer(database, visit, records.add_users(database, "a")[0], now=2)
+    (now,) = store("p", at=3, entry_id=2)
+    assert (now.entry_id, now.id == visit.id, len(now.flags[0].shots)) == (1 if judged else 2, judged, 1)

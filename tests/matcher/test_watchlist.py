@@ -7,7 +7,7 @@ from PIL import Image, ImageFilter
 from core.faces.methods import load_method
 from core.faces.photos import PhotoError
 from core.records.audit import Actor
-from core.records.entries import Details, EntryError, edit_entry, get_entry, remove_entry, tend_entries
+from core.records.entries import Details, EntryError, edit_entry, find_entry, get_entry, remove_entry, tend_entries
 from core.records.tables import PhotoDescriptor
 from core.settings import Faces
 from matcher.enrolment import Enrolment, Terms
@@ -79,3 +79,15 @@ def test_a_paused_or_expired_entry_is_not_watched_and_a_pause_ends_by_itself(dat
     with database.write() as session:
         assert tend_entries(session, now + 101) == 0  # the hold keeps B's photo
     assert (watchlist.refresh(), watchlist.entries) == (True, 1)
+
+
+def test_two_people_never_become_one_entry_through_an_id_or_a_missing_photo(database, sface, people):
+    enrolment, actor = Enrolment(database, sface), records.ACTOR
+    first, second, third = ([read_portrait(person.photos[0], sface)] for person in people[:3])
+    enrolment.enrol(Details("First", "R", external_id="2"), first, actor)
+    with pytest.raises(EntryError, match="whose face is another"):
+        enrolment.enrol(Details("Second", "R", external_id="2"), second, actor)
+    lacking = enrolment.enrol(Details("Namesake", "Barred", "Call"), [], actor)
+    assert enrolment.enrol(Details("Namesake", "A guest"), third, actor).entry_id != lacking.entry_id
+    with database.read() as session, pytest.raises(EntryError, match="could mean 2"):
+        find_entry(session, "2")

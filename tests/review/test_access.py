@@ -85,6 +85,7 @@ def test_a_token_reaches_the_api_but_gives_no_verdict_wherever_it_is_put(app, co
     token = admin.post("/api/tokens", json={"name": "door"}).json()["token"]
     as_header = TestClient(app, headers={"authorization": f"Bearer {token}"})
     assert as_header.put("/api/pause", json={"paused": True}).status_code == 204
+    assert as_header.post("/api/tokens", json={"name": "longer"}).status_code == 403
     for client in (as_header, TestClient(app, cookies={console.cookie: token})):
         assert client.post(f"/visits/{visit.id}/verdict", data={"answer": "same"}).status_code == 401
     assert records.rows(database, Verdict) == []

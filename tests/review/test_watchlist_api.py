@@ -59,7 +59,7 @@ def test_an_upload_changes_nothing_until_it_is_applied_and_leaves_no_files(admin
     admin.post(f"/api/import/{preview['id']}/application")
     assert finished(admin)["state"] == "applied"
     assert [each["name"] for each in admin.get("/api/entries?show=not_watched").json()] == ["Two"]
-    assert not (site.folder / "upload").exists()
+    assert not (site.folder / ".upload-scratch").exists()
 
 
 def test_an_upload_reads_and_writes_nothing_outside_itself(admin, people, site):

@@ -38,7 +38,8 @@ def face(seed, look=0, noise=0.4):
     return unit(own + noise * np.random.default_rng((seed, look + 1)).normal(size=128) * bool(look))
 
 
-def finding(passage, person=1, look=0, at=0.0, camera="door", score=0.6, vector=None):
-    """Of entry 1, whoever the person is."""
+def finding(passage, person=1, look=0, at=0.0, camera="door", score=0.6, vector=None, entry_id=1):
     vector = face(person, look) if vector is None else vector
-    return Finding(passage, camera, Match(1, score), 0.4, at, FusedFace([Look(shot(passage), vector)], vector, at))
+    return Finding(
+        passage, camera, Match(entry_id, score), 0.4, at, FusedFace([Look(shot(passage), vector)], vector, at)
+    )

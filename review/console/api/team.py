@@ -143,6 +143,8 @@ def revoke_login(console: TheConsole, visitor: Anyone, login_id: Id) -> None:
 @router.post("/tokens", status_code=201)
 def make_token(console: TheConsole, visitor: Anyone, body: NewToken) -> Token:
     """It is shown this once."""
+    if visitor.token_name:
+        raise HTTPException(403, "A token cannot make another, which would outlive it. Log in to make one")
     with console.database.write() as session:
         return Token(token=accounts.make_token(session, visitor.user, body.name, body.days, visitor.actor))
 

@@ -3,6 +3,7 @@
 const main = document.querySelector("main");
 const offline = document.getElementById("offline");
 const title = document.title;
+const isJudging = "idle" in main.dataset || document.querySelector(".verdicts") !== null;
 const audio = new AudioContext();
 
 function showLocalTimes(root) {
@@ -46,8 +47,10 @@ function showWaiting({ total, newest }) {
 }
 
 function apply(update) {
-  // By its own address: a different visit must never slide under a reviewer's click.
-  if ("state" in update && update.state !== main.dataset.state) return location.replace(`/visits/${main.dataset.visit}`);
+  if ("state" in update && update.state !== main.dataset.state) {
+    // One who has not answered is not shown the result: a withdrawal could bring the visit back to them.
+    return location.replace(isJudging ? "/" : `/visits/${main.dataset.visit}`);
+  }
   if (update.waiting) showWaiting(update.waiting);
   if (update.cameras) document.dispatchEvent(new CustomEvent("cameras", { detail: update.cameras }));
   for (const [selector, html] of Object.entries(update).filter(([key]) => key.startsWith("#"))) {
@@ -60,11 +63,18 @@ function apply(update) {
 }
 
 function listen() {
+  if (document.hidden && !isJudging) return (document.onvisibilitychange = listen);
   const { visit, extra } = main.dataset;
   const events = new EventSource(`/events?${new URLSearchParams({ ...(visit && { visit }), ...(extra && { extra }) })}`);
   events.onmessage = (event) => {
     offline.hidden = true;
     apply(JSON.parse(event.data));
+  };
+  // A browser allows one host six connections, so a hidden tab keeps its own only if it waits for flags.
+  document.onvisibilitychange = () => {
+    if (isJudging) return;
+    events.close();
+    if (!document.hidden) listen();
   };
   events.onerror = async () => {
     events.close();
