@@ -17,7 +17,7 @@ LISTED = 200
 SCENES = {
     "idle": Staging(rate=0, seconds=20),
     "busy": Staging(rate=1, seconds=40, listed_share=0.5, crossing_share=0.1),
-    "rush": Staging(rate=16, seconds=20, listed_share=0.5, crossing_share=0.1),
+    "rush": Staging(rate=16, seconds=20, listed_share=0.25, crossing_share=0.1),
 }
 
 
@@ -39,13 +39,19 @@ def main() -> None:
                 film(script, video, load_method(Faces()), tracker(f"Composing {name}"))
             note(f"Measuring {name}")
             ours = contenders.product(video)
-            loop, opencv = contenders.opencv_loop(video, arguments.loop_python, ours.tally.false_flags)
+            loop, opencv = contenders.opencv_loop(video, arguments.loop_python)
             cores = (f"{each:.3f}" for each in (ours.cores, loop.cores, contenders.decoding_alone(video)))
-            found = _found(ours.tally), _found(loop.tally), ours.tally.false_flags
+            found = (
+                _found(ours.tally),
+                ours.tally.false_flags,
+                _found(contenders.product_with_hindsight(video)),
+                _found(loop.tally),
+            )
             rows.append((name, *cores, f"{loop.cores / ours.cores:.1f}×", *found))
     print(f"Cores per camera, and listed people found. The loop ran on OpenCV {opencv}.")
-    header = "scene", "Checkpoint", "loop", "decoding", "loop ÷ ours", "we found", "loop found", "false flags"
+    header = "scene", "Checkpoint", "loop", "decoding", "loop ÷ ours", "found", "false flags", "found*", "loop found*"
     print_table(header, rows)
+    print("* At the lowest threshold that gives no false flag in the scene, which only hindsight can choose.")
 
 
 def _found(tally: Tally) -> str:

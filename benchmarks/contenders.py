@@ -14,6 +14,7 @@ import av
 import psutil
 from sqlalchemy import select
 
+from capture import sources
 from checkpoint.ports import on_free_ports
 from checkpoint.sites import create_site
 from core.faces import models
@@ -28,8 +29,11 @@ from core.records.status import passage_counts, read_status
 from core.records.tables import Entry, Flag, Outcome, Visit
 from core.settings import Site
 from lab.scenes.script import Script, Tally, tally
+from lab.trial import try_video
 from matcher.enrolment import Enrolment, Terms
+from matcher.judge import Judge
 from matcher.portraits import portrait_of
+from matcher.watchlist import Watchlist
 
 WARM_UP_S = 6
 
@@ -78,8 +82,7 @@ def product(video: Path) -> Measured:
     return Measured(cores, tally(script.walks, flags))
 
 
-def opencv_loop(video: Path, python: Path, false_flags: int) -> tuple[Measured, str]:
-    """Its threshold is chosen afterwards: the lowest with no more than `false_flags`. That favours it."""
+def opencv_loop(video: Path, python: Path) -> tuple[Measured, str]:
     script = Script.beside(video)
     job = {"video": str(video), "watchlist": script.watchlist}
     job |= {"yunet": str(models.YUNET.path()), "sface": str(models.SFACE.path())}
@@ -87,14 +90,37 @@ def opencv_loop(video: Path, python: Path, false_flags: int) -> tuple[Measured, 
     result = json.loads(
         subprocess.run(command, input=json.dumps(job), stdout=subprocess.PIPE, text=True, check=True).stdout
     )
+    return Measured(result["cpu_s"] / script.staging.seconds, _with_hindsight(script, result["matches"])), result[
+        "opencv"
+    ]
+
+
+def product_with_hindsight(video: Path) -> Tally:
+    """The loop has no threshold of its own, so this is the figure to set beside its one."""
+    script = Script.beside(video)
+    with TemporaryDirectory() as folder, sources.open_file(video) as container:
+        site = create_site(Path(folder), {})
+        database, method = Database(site.database), load_method(site.settings.faces)
+        enrol(script, site, database)
+        watchlist = Watchlist(database, method, keep=False)
+        with database.read() as session:
+            names = dict(session.execute(select(Entry.id, Entry.name)).all())
+            judge = Judge(watchlist.index, watchlist.threshold(session, site.settings, 0).value, method)
+        cases = try_video(sources.frames(container, site.settings.capture.looks_per_second), method, judge)
+        faces = [(watchlist.index.search(face.vector), face.last_at) for case in cases for face in case.faces]
+    return _with_hindsight(script, [(names[match.entry_id], at, match.score) for match, at in faces if match])
+
+
+def _with_hindsight(script: Script, matches: list[tuple[str, float, float]]) -> Tally:
+    """For names, times and scores: at the lowest threshold that gives no false flag in this scene."""
     flags: list[tuple[str, float]] = []
-    for name, at, _ in sorted(result["matches"], key=lambda match: -match[2]):
-        # It has no passages, so one name within a passage's length counts as one flag.
+    for name, at, _ in sorted(matches, key=lambda match: -match[2]):
+        # The loop has no passages, so one name within a passage's length counts as one flag.
         if all(name != other or abs(at - when) > script.staging.passage_s for other, when in flags):
-            if tally(script.walks, [*flags, (name, at)]).false_flags > false_flags:
+            if tally(script.walks, [*flags, (name, at)]).false_flags:
                 break
             flags.append((name, at))
-    return Measured(result["cpu_s"] / script.staging.seconds, tally(script.walks, flags)), result["opencv"]
+    return tally(script.walks, flags)
 
 
 def enrol(script: Script, site: Site, database: Database) -> None:

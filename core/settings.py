@@ -61,7 +61,7 @@ class Capture(Section):
 
 
 class Worker(Section):
-    count: int = Field(1, ge=1, le=256)
+    count: int = Field(2, ge=1, le=256)
 
 
 class Matcher(Section):

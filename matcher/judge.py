@@ -11,7 +11,7 @@ from matcher.index import Index, Match
 
 REMEMBERED_SHOTS = 32
 # The quality that makes a further shot worth describing, as a multiple of the best so far.
-WANTED_IN_DOUBT, WANTED_WHEN_FLAGGED, WANTED_WHEN_CLEAR = 0.8, 1.1, 2.0
+WANTED_IN_DOUBT, WANTED_WHEN_FLAGGED, WANTED_WHEN_CLEAR = 0.8, 1.6, 2.0
 DOUBT_SPREADS = 1.75  # how far below the threshold a score still leaves doubt
 
 
@@ -25,6 +25,7 @@ class Finding:
     threshold: float
     seen_at: float
     face: FusedFace
+    is_stored: bool = False
 
 
 @dataclass(eq=False)

@@ -36,7 +36,8 @@ class Keeper:
 
     @property
     def has_new_flag(self) -> bool:
-        return bool(self._unstored)
+        """Better shots for a stored flag can wait for the next round."""
+        return not all(finding.is_stored for finding in self._unstored)
 
     @property
     def why_no_flag(self) -> str | None:
@@ -54,7 +55,7 @@ class Keeper:
         with self._database.write() as session:
             tally = self._write_flags(session, now := time.time())
             ledger.store_counts(session, tally, now)
-        self._unstored.clear()
+        self._mark_stored()
         return tally
 
     def store_all(self, complete: list[Case], status: Callable[[float], SiteStatus]) -> ledger.Tally:
@@ -68,10 +69,14 @@ class Keeper:
                 tally += self._write_passages(session, complete, now)
             ledger.store_counts(session, tally, now)
             write_status(session, status(now))
-        self._unstored.clear()
+        self._mark_stored()
         self.shed_by_capture.clear()
         self._needs_scrub = self._needs_scrub and not self._database.scrub()
         return tally
+
+    def _mark_stored(self) -> None:
+        while self._unstored:
+            self._unstored.pop().is_stored = True
 
     def _follow(self, session: Session, now: float) -> None:
         self._needs_scrub |= bool(tend_entries(session, now))

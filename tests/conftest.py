@@ -46,7 +46,7 @@ def people():
 
 @pytest.fixture
 def make_site(tmp_path):
-    return lambda **values: create_site(tmp_path / "site", on_free_ports(values))
+    return lambda **values: create_site(tmp_path / "site", on_free_ports({"worker": {"count": 1}} | values))
 
 
 @pytest.fixture

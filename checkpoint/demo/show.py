@@ -47,6 +47,7 @@ def run_demo(seconds: float | None, source: str | None) -> None:
         values = {
             "cameras": {CAMERA: camera | {"loop": True}},
             "review": REVIEW,
+            "worker": {"count": 1},
             **_method_settings(),
         }
         site = create_site(folder, on_free_ports(values))
