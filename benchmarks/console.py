@@ -38,7 +38,7 @@ def main() -> None:
     size = parser.parse_args().size
     with TemporaryDirectory() as folder:
         site = create_site(Path(folder), on_free_ports({}))
-        database = Database(site.database)
+        database = Database(site)
         note("Filling the site")
         link = site.settings.review.url + fill(database, size)
         with running(site), httpx.Client(base_url=site.settings.review.url, trust_env=False) as client:

@@ -58,7 +58,7 @@ def product(video: Path) -> Measured:
     length = script.staging.seconds
     with TemporaryDirectory() as folder:
         site = create_site(Path(folder), on_free_ports({"cameras": {"scene": {"source": str(video), "loop": True}}}))
-        database = Database(site.database)
+        database = Database(site)
         enrol(script, site, database)
         with running(site) as supervisor:
             began_at = first_frame_at(database)
@@ -100,7 +100,7 @@ def product_with_hindsight(video: Path) -> Tally:
     script = Script.beside(video)
     with TemporaryDirectory() as folder, sources.open_file(video) as container:
         site = create_site(Path(folder), {})
-        database, method = Database(site.database), load_method(site.settings.faces)
+        database, method = Database(site), load_method(site.settings.faces)
         enrol(script, site, database)
         watchlist = Watchlist(database, method, keep=False)
         with database.read() as session:

@@ -1,5 +1,6 @@
 """Keeping each passage's shots until the matcher's final receipt, and resending what it lacks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from capture.passages import KEPT_SHOTS
@@ -7,7 +8,7 @@ from capture.watcher import Report
 from core.wire.messages import End, Receipt, ShotMessage
 
 RESEND_AFTER_S = 2.0
-MAX_PASSAGES = 2000
+MAX_BYTES = 128 << 20  # a minute of a crowd of 16 people a second
 
 
 @dataclass
@@ -16,6 +17,10 @@ class _Parcel:
     shots: dict[int, ShotMessage] = field(default_factory=dict)
     held: tuple[int, ...] = ()
     end: End | None = None
+
+    @property
+    def size(self) -> int:
+        return sum(len(shot.buffer) for shot in self.shots.values())
 
     def outstanding(self) -> list[Report]:
         shots: list[Report] = [shot for number, shot in self.shots.items() if number not in self.held]
@@ -48,20 +53,20 @@ class Courier:
         elif parcel := self._parcels.get(receipt.passage):
             parcel.held = receipt.held  # replaced, not added to: a restarted matcher holds less
 
-    def overdue(self, now: float) -> list[Report]:
-        reports: list[Report] = []
-        for parcel in self._parcels.values():
-            if now - parcel.sent_at >= RESEND_AFTER_S:
-                parcel.sent_at = now
-                reports += parcel.outstanding()
-        return reports
+    def resend(self, now: float, send: Callable[[Report], bool]) -> None:
+        """Stops when the socket is full. Those that have waited longest go first, so that each gets its turn."""
+        for parcel in sorted(self._parcels.values(), key=lambda parcel: parcel.sent_at):
+            if now - parcel.sent_at < RESEND_AFTER_S or not all(map(send, parcel.outstanding())):
+                return
+            parcel.sent_at = now
 
     def shed(self, now: float) -> int:
         """Give up on the oldest passages when the buffer is full. Returns how many."""
-        count = 0
+        count, size = 0, sum(parcel.size for parcel in self._parcels.values())
         for passage, ended_at in list(self._ended_at.items()):
-            if now - ended_at <= self._buffer_s and len(self._parcels) <= MAX_PASSAGES:
+            if now - ended_at <= self._buffer_s and size <= MAX_BYTES:
                 break
+            size -= self._parcels[passage].size
             self._forget(passage)
             count += 1
         return count

@@ -12,7 +12,7 @@ from av.container import InputContainer
 from av.video.codeccontext import VideoCodecContext
 
 from capture import CameraError, sources
-from capture.frames import seconds_between
+from capture.sampler import seconds_between
 from core.settings import Camera
 
 RETRY_S = 1.0

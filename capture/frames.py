@@ -1,94 +1,51 @@
-"""Turning packets into the few frames a second that are looked at, kept as the decoder's own planes."""
+"""A decoded frame, kept as the decoder's own planes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import av
 import cv2
 import numpy as np
-from av.video.codeccontext import VideoCodecContext
 from av.video.reformatter import ColorRange, Colorspace
 
 from core.faces.picture import Floats, Pixels, Region, crop, resize
 
-USUAL_STEP_S = 1 / 25  # stands in where a timestamp is missing or goes backwards
-MAX_KEYFRAME_WAIT = 300  # packets; some cameras refresh gradually and never send another keyframe
+PLANAR = frozenset(f"yuv{kind}{sampling}p" for kind in ("", "j") for sampling in (420, 422, 444))
 
 
 class Frame:
     """An upright picture. Converting a whole 1080p frame to colour would cost as much as decoding it."""
 
-    def __init__(self, frame: av.VideoFrame, at: float) -> None:
-        self.at = at
-        quarter_turns = round(frame.rotation / 90)
-        if frame.format.name not in ("yuv420p", "yuvj420p"):
+    def __init__(
+        self, frame: av.VideoFrame, at: float, rotation: int = 0, redo: Callable[[], "Frame | None"] = lambda: None
+    ) -> None:
+        """`redo` gives a better copy, if this one was decoded roughly."""
+        self.at, self._redo = at, redo
+        if frame.format.name not in PLANAR:
             frame = frame.reformat(
                 format="yuv420p", dst_colorspace=Colorspace.ITU601, dst_color_range=ColorRange.JPEG, threads=1
             )
         self._to_colour = _colour_matrix(
             bt709=frame.colorspace == Colorspace.ITU709,
-            full_range=frame.color_range == ColorRange.JPEG or frame.format.name == "yuvj420p",
+            full_range=frame.color_range == ColorRange.JPEG or frame.format.name.startswith("yuvj"),
         )
-        self.luma, *self._chroma = (np.rot90(_pixels(plane), quarter_turns) for plane in frame.planes)
+        self.luma, *self._chroma = (np.rot90(_pixels(plane), round(rotation / 90)) for plane in frame.planes)
 
     @property
     def size(self) -> tuple[int, int]:
         return self.luma.shape[1], self.luma.shape[0]
 
+    def exact(self) -> "Frame":
+        """Fit to take shots from. Ask before the next packet is decoded."""
+        return self._redo() or self
+
     def cut(self, region: Region, size: tuple[int, int]) -> Pixels:
-        half = Region(region.left // 2, region.top // 2, -(-region.width // 2), -(-region.height // 2))
-        planes = [crop(self.luma, region), *(crop(plane, half, fill=128) for plane in self._chroma)]
+        down, across = (round(full / part) for full, part in zip(self.luma.shape, self._chroma[0].shape, strict=True))
+        left, top, width, height = region
+        coarse = Region(left // across, top // down, -(-width // across), -(-height // down))
+        planes = [crop(self.luma, region), *(crop(plane, coarse, fill=128) for plane in self._chroma)]
         return cv2.transform(cv2.merge([resize(plane, size) for plane in planes]), self._to_colour)
-
-
-class Sampler:
-    """Decodes one stream, and gives a frame whenever a look is due and the picture is whole."""
-
-    def __init__(self, decoder: VideoCodecContext, looks_per_second: float, hurry: bool = False) -> None:
-        """`hurry` decodes on every core. That costs more in total, so live cameras do not."""
-        decoder.thread_count, decoder.thread_type = 0 if hurry else 1, "AUTO"
-        self._decoder = decoder
-        self._interval = 1 / looks_per_second
-        self._stamp: float | None = None
-        self._at = self._due = 0.0
-        self._keyframe_wait = MAX_KEYFRAME_WAIT
-        self.damaged = 0
-
-    def skip_to_keyframe(self) -> None:
-        self._keyframe_wait = MAX_KEYFRAME_WAIT
-
-    def feed(self, packet: "av.Packet[Any]") -> Iterator[Frame]:
-        if self._keyframe_wait and packet.size and not packet.is_keyframe:
-            self._keyframe_wait -= 1
-            return
-        self._keyframe_wait = 0
-        try:
-            frames = self._decoder.decode(packet)
-        except av.FFmpegError:
-            return self._on_damage()
-        for frame in frames:
-            self._advance(frame.time)
-            if frame.is_corrupt:
-                return self._on_damage()
-            if self._at >= self._due - 1e-3:
-                self._due = max(self._due + self._interval, self._at + self._interval / 2)
-                yield Frame(frame, self._at)
-
-    def _on_damage(self) -> None:
-        """Every frame up to the next keyframe inherits the smear."""
-        self.damaged += 1
-        self.skip_to_keyframe()
-
-    def _advance(self, stamp: float | None) -> None:
-        """Seconds since the first frame, going forwards whatever the timestamps do."""
-        if self._due:
-            self._at += seconds_between(self._stamp, stamp)
-        self._stamp = stamp
-
-
-def seconds_between(earlier: float | None, later: float | None) -> float:
-    return later - earlier if earlier is not None and later is not None and later > earlier else USUAL_STEP_S
 
 
 def _pixels(plane: Any) -> Pixels:

@@ -1,11 +1,10 @@
 """The capture process: for each camera, one thread that reads it and one that watches it."""
 
 import logging
+import secrets
 import time
 from collections.abc import Iterable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import suppress
-from queue import Empty
 from threading import Event, Thread
 
 from msgspec.structs import replace
@@ -13,22 +12,26 @@ from prometheus_client import Counter, Gauge
 
 from capture.courier import Courier
 from capture.feed import Arrived, Connected, Feed, FeedEvent, Finished, Lost
-from capture.frames import Frame, Sampler
+from capture.frames import Frame
 from capture.preview import preview
+from capture.sampler import Sampler
 from capture.watcher import Report, Watcher
 from core.faces.methods import load_method
+from core.metrics import VITALS
 from core.settings import Site
-from core.wire.messages import LEASE_S, CameraHealth, CameraState, Receipt, ShotMessage, Wanted
+from core.wire.messages import LEASE_S, CameraHealth, CameraState, End, Receipt, ShotMessage, Wanted
 from core.wire.sockets import Link, connect
 
 # Behind by the first, frames are decoded but not looked at; by the second, not even decoded.
-LATE_S, HOPELESS_S = 0.6, 2.0
+LATE_S, HOPELESS_S = 1.0, 2.5
+GATHER_S, PACKETS_AT_ONCE = 0.1, 6  # waking for each packet would add a tenth to the cost of decoding
 STALLED_S = 10.0
 FAREWELL_S = 2.0
 PREVIEW_GAP_S = 0.3
 
 log = logging.getLogger(__name__)
 UP = Gauge("checkpoint_camera_up", "1 while the camera gives a live, uncovered picture", ["camera"])
+STATE = Gauge("checkpoint_camera_state", "1 for the state that the camera is in", ["camera", "state"])
 LOOKS = Counter("checkpoint_looks", "Frames looked at", ["camera"])
 SKIPPED = Counter("checkpoint_frames_skipped", "Frames passed over to stay live", ["camera"])
 DAMAGED = Counter("checkpoint_frames_damaged", "Frames that arrived damaged", ["camera"])
@@ -60,6 +63,7 @@ class CameraLoop:
         self._sampler: Sampler | None = None
         self._state, self._detail = CameraState.CONNECTING, ""
         self._connected_at: float | None = None
+        self._spell: str | None = None
         self._looked_at = self._skipped_at = self._reported_at = -STALLED_S
         self._shed = 0
         self._wanted, self._wanted_at, self._previewed_at = Wanted(), 0.0, 0.0
@@ -72,8 +76,10 @@ class CameraLoop:
         reader = Thread(target=self._feed.run, daemon=True)
         reader.start()
         while not self._stop.is_set():
-            with suppress(Empty):
-                self._handle(self._feed.events.get(timeout=0.1))
+            for _ in range(min(self._feed.events.qsize(), PACKETS_AT_ONCE)):
+                self._handle(self._feed.events.get())
+            if self._feed.events.qsize() < PACKETS_AT_ONCE:
+                time.sleep(GATHER_S)
             self._exchange()
             if not reader.is_alive() and not self._stop.is_set():
                 raise RuntimeError(f"the reader of camera {self._name} died")
@@ -134,10 +140,13 @@ class CameraLoop:
 
     def _send(self, reports: Iterable[Report]) -> None:
         for report in reports:
-            self._link.send(report)
+            self._transmit(report)
             self._courier.keep(report, time.monotonic())
             if isinstance(report, ShotMessage):
                 SHOTS.labels(self._name).inc()
+
+    def _transmit(self, message: Report | CameraHealth) -> bool:
+        return self._link.send(message if isinstance(message, End) else replace(message, sent_at=time.time()))
 
     def _exchange(self, wait_s: float = 0) -> None:
         for _, message in self._link.receive(wait_s):
@@ -159,6 +168,8 @@ class CameraLoop:
         SHED.labels(self._name).inc(shed)
         self._shed += shed
         UP.labels(self._name).set(self._state is CameraState.WATCHING)
+        for state in CameraState:
+            STATE.labels(self._name, state).set(state is self._state)
         health = CameraHealth(
             camera=self._name,
             model=self._method.model,
@@ -168,14 +179,16 @@ class CameraLoop:
             in_view=self._watcher.in_view,
             skipping=now - self._skipped_at < STALLED_S,
             shed=self._shed,
+            spell=self._spell,
         )
-        if self._link.send(health):
+        VITALS.beat(self._name, ready=(is_connected := self._transmit(health)))
+        if is_connected:
             self._shed = 0
-            for report in self._courier.overdue(now):
-                self._link.send(report)
+            self._courier.resend(now, self._transmit)
 
     def _become(self, state: CameraState, detail: str = "") -> None:
         if (state, detail) != (self._state, self._detail):
             self._state, self._detail = state, detail
+            self._spell = secrets.token_hex(4) if state is CameraState.WATCHING else None
             level = logging.INFO if state is CameraState.WATCHING else logging.WARNING
             log.log(level, "Camera %s: %s%s", self._name, state, f" ({detail})" if detail else "")

@@ -11,7 +11,8 @@ import av
 from av.container import InputContainer
 
 from capture import CameraError
-from capture.frames import Frame, Sampler
+from capture.frames import Frame
+from capture.sampler import Sampler
 from capture.webcam import open_webcam
 from core.settings import Camera
 

@@ -33,10 +33,13 @@ class Watcher:
     def look(self, frame: Frame) -> list[Report]:
         reports: list[Report] = [*self._end(self._tracker.remove_departed(frame.at))]
         still_s = STILL_OCCUPIED_S if self._passages else STILL_EMPTY_S
-        if self.motion.moved(frame.luma, frame.at) or frame.at - self._searched_at >= still_s:
+        if self.motion.moved(frame.luma, frame.at):
+            self._search(frame := frame.exact())
+        elif frame.at - self._searched_at >= still_s:
             self._search(frame)
-            reports += self._shoot(frame)
-        return reports
+        else:
+            return reports
+        return [*reports, *self._shoot(frame.exact())] if self._tracker.tracks else reports
 
     def faces(self, at: float) -> list[tuple[Passage, Face]]:
         """Everyone in view, with those who were just lost where they should be by now."""
@@ -59,7 +62,8 @@ class Watcher:
         self._searched_at = frame.at
         scale = search_scale(frame, self._method)
         image = reduced(frame, scale)
-        self._tracker.update([Sighting.of(face, image, scale) for face in self._method.detector.find(image)], frame.at)
+        faces = self._method.detector.find_in_video(image)
+        self._tracker.update([Sighting.of(face, image, scale) for face in faces], frame.at)
 
     def _shoot(self, frame: Frame) -> list[ShotMessage]:
         shots = []

@@ -108,7 +108,7 @@ class SiteEnroller:
 
     @cached_property
     def _database(self) -> Database:
-        return Database(self._site.database)
+        return Database(self._site)
 
     @cached_property
     def _enrolment(self) -> Enrolment:

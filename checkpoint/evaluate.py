@@ -53,7 +53,7 @@ def run_evaluation(request: Request, plan: Plan, folder: Path) -> bool:
     labels = read_labels(request.groups, subjects.passages) if request.groups else {}
     evaluator = Evaluator(subjects, labels, settings, corpus.method, plan)
     if site and request.against_site:
-        database = Database(site.database)
+        database = Database(site)
         watchlist = Watchlist(database, corpus.method, keep=False, progress=terminal.describing)
         with database.write() as session:
             audit.record(session, operator(), "scan.evaluation", passages=len(subjects.passages))

@@ -55,15 +55,15 @@ def camera_settings(camera_sources: Sequence[str]) -> dict[str, dict[str, Any]]:
 
 def create_site(folder: Path, values: dict[str, Any]) -> Site:
     """Makes the parts that are missing, and overwrites nothing."""
-    parts = Site(folder, parse_settings(values))
     settings_file = folder / SETTINGS_FILE
+    parts = Site.open(folder) if settings_file.exists() else Site(folder, parse_settings(values))
     if settings_file.exists() and (values or (parts.database.exists() and parts.keys.exists())):
         raise CheckpointError(f"{folder} is already a site. Edit {settings_file}, or name another with --site")
     parts.keys.mkdir(mode=0o700, parents=True, exist_ok=True)
     create_keys(parts.keys)
     create_secret(parts.keys)
     Seals(parts.keys).create()
-    Database(parts.database, create=True).close()
+    Database(parts, create=True).close()
     if not settings_file.exists():
         settings_file.write_text(GUIDE + tomli_w.dumps(values), encoding="utf-8")
     return Site.open(folder)

@@ -14,12 +14,13 @@ from threading import Event, Thread
 from typing import IO, Self
 
 from core import CheckpointError
-from core.metrics import OFFSETS
+from core.metrics import OFFSETS, VITALS
 from core.settings import Site
 
 STOP_WAIT_S = 6
 STEADY_S = 10  # a stage that ran this long is restarted at once; otherwise the pause doubles
-MAX_PAUSE_S = 8
+MAX_PAUSE_S = 4
+SILENT_S = 30  # a stage that gives no sign of life for this long is frozen, and is killed
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,13 @@ def stop_with_supervisor(stop: Event) -> None:
         time.sleep(STOP_WAIT_S)
         os._exit(1)
 
-    Thread(target=watch, daemon=True).start()
+    def show_life() -> None:
+        with suppress(OSError):
+            while VITALS.is_alive and os.write(sys.stdout.fileno(), b"."):
+                time.sleep(SILENT_S / 10)
+
+    for job in (watch, show_life):
+        Thread(target=job, daemon=True).start()
 
 
 @dataclass
@@ -53,14 +60,21 @@ class _Child:
     started_at: float = 0
     restart_at: float = 0
     pause_s: float = 0
+    silent_s: float = 0
+
+    def listen(self, signs: IO[bytes]) -> None:
+        with signs:
+            while signs.read(1):
+                self.silent_s = 0
 
 
 class Supervisor:
     def __init__(self, site: Site, logs: IO[bytes] | None = None) -> None:
         self._site, self._logs = site, logs
         # In the order of stopping, so that capture's last passages are still decided and stored.
-        stages = ["capture", *["worker"] * site.settings.worker.count, "matcher", "review"]
+        stages = ["capture", *["worker"] * site.settings.workers, "matcher", "review"]
         self._children = [_Child(stage) for stage in stages]
+        self._tended_at = time.monotonic()
 
     def __enter__(self) -> Self:
         _check_ports(self._site)
@@ -73,7 +87,13 @@ class Supervisor:
 
     def tend(self) -> None:
         now = time.monotonic()
+        elapsed_s, self._tended_at = min(now - self._tended_at, 1), now  # a suspended machine froze nobody
         for child in self._children:
+            child.silent_s += elapsed_s
+            if child.process and child.silent_s > SILENT_S:
+                log.warning("The %s stage is stuck", child.stage)
+                child.process.kill()
+                child.process.wait()
             if child.process and (status := child.process.poll()) is not None:
                 self._stop([child])
                 quick = now - child.started_at < STEADY_S
@@ -81,7 +101,8 @@ class Supervisor:
                 child.restart_at = now + child.pause_s
                 log.warning("The %s stage ended with status %d, and is being restarted", child.stage, status)
             if child.process is None and now >= child.restart_at:
-                child.process, child.started_at = self._start(child.stage), now
+                child.process, child.started_at, child.silent_s = self._start(child.stage), now, 0
+                Thread(target=child.listen, args=[child.process.stdout], daemon=True).start()
 
     @contextmanager
     def without_capture(self) -> Iterator[None]:
@@ -105,6 +126,7 @@ class Supervisor:
         return subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
             stderr=self._logs,
             # Out of reach of the terminal's Ctrl-C, so that the stages stop in order.
             process_group=None if sys.platform == "win32" else 0,
@@ -129,7 +151,7 @@ class Supervisor:
 def _check_ports(site: Site) -> None:
     """A stage that cannot listen would only be restarted for ever."""
     settings = site.settings
-    host, _, port = settings.matcher.address.removeprefix("tcp://").rpartition(":")
+    host, _, port = (settings.matcher.listen or settings.matcher.address).removeprefix("tcp://").rpartition(":")
     wanted = [
         ("review.port", settings.review.host, settings.review.port),
         ("matcher.address", host, int(port)),

@@ -1,32 +1,82 @@
-"""Each stage serves `/metrics` on a port of its own, counted up from `metrics.port`."""
+"""Each stage serves `/metrics`, `/livez` and `/readyz` on a port of its own, counted up from `metrics.port`."""
 
-import logging
+import math
+import socket
+import time
+from collections.abc import Iterable
+from threading import Thread
+from wsgiref.simple_server import WSGIRequestHandler, make_server
+from wsgiref.types import StartResponse, WSGIEnvironment
 
-from prometheus_client import Gauge, disable_created_metrics, start_http_server
+from prometheus_client import Counter, Gauge, disable_created_metrics, make_wsgi_app
+from prometheus_client.exposition import ThreadingWSGIServer
 
 from core import CheckpointError
 from core.settings import Metrics
 
 OFFSETS = {"matcher": 0, "review": 1, "capture": 2, "worker": 3}
 MAX_WORKERS = 256
+STUCK_AFTER_S = 60
 
-log = logging.getLogger(__name__)
 STAGE = Gauge("checkpoint_stage_info", "Which stage this process is", ["stage"])
+DATABASE_ERRORS = Counter("checkpoint_database_errors", "Times that the database could not be used")
 
 
-def serve_metrics(settings: Metrics, stage: str) -> int:
-    """Returns the port. Workers come in any number, so each takes the first one that is free."""
+class Vitals:
+    """Each of a stage's loops reports here as it goes round. Until the first does, the stage is starting."""
+
+    def __init__(self) -> None:
+        self._beats: dict[str, tuple[float, bool]] = {}
+
+    def beat(self, loop: str, ready: bool = True) -> None:
+        self._beats[loop] = time.monotonic(), ready
+
+    @property
+    def is_alive(self) -> bool:
+        oldest = min((at for at, _ in list(self._beats.values())), default=math.inf)
+        return time.monotonic() - oldest < STUCK_AFTER_S
+
+    @property
+    def is_ready(self) -> bool:
+        return bool(self._beats) and self.is_alive and all(ready for _, ready in list(self._beats.values()))
+
+
+VITALS = Vitals()
+_metrics = make_wsgi_app()
+
+
+def _answer(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    is_well = {"/livez": VITALS.is_alive, "/readyz": VITALS.is_ready}.get(environ["PATH_INFO"])
+    if is_well is None:
+        body: Iterable[bytes] = _metrics(environ, start_response)
+        return body
+    start_response("200 OK" if is_well else "503 Service Unavailable", [("Content-Type", "text/plain")])
+    return [b"yes\n" if is_well else b"no\n"]
+
+
+class _Quiet(WSGIRequestHandler):
+    timeout = 10
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+def serve_metrics(settings: Metrics, stage: str) -> None:
+    """Workers come in any number, so each takes the first port that is free."""
+
+    class Server(ThreadingWSGIServer):
+        address_family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+
     disable_created_metrics()  # type: ignore[no-untyped-call]
     STAGE.labels(stage).set(1)
     first = settings.port + OFFSETS[stage]
     for port in range(first, first + (MAX_WORKERS if stage == "worker" else 1)):
         try:
-            start_http_server(port, settings.host)
+            server = make_server(settings.host, port, _answer, Server, _Quiet)
         except OSError as error:
             cause = error.strerror
         else:
-            log.debug("Metrics at http://%s:%d/metrics", settings.host, port)
-            return port
+            return Thread(target=server.serve_forever, args=[60], daemon=True).start()
     raise CheckpointError(
         f"Cannot serve metrics on {settings.host}:{first} ({cause}). Stop what is using it, or change metrics.port"
     )

@@ -1,12 +1,14 @@
 """A site's settings: `checkpoint.toml`, overridden by `CHECKPOINT_<SECTION>__<KEY>` variables."""
 
 import difflib
+import math
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -14,17 +16,26 @@ from pydantic import (
     SecretStr,
     StringConstraints,
     ValidationError,
-    field_validator,
+    model_validator,
 )
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
-from core import CheckpointError
+from core import CheckpointError, usable_cores
 
 SETTINGS_FILE = "checkpoint.toml"
+CAMERAS_PER_WORKER = 4
+
+
+def _has_a_real_port(address: str) -> str:
+    if not 0 < int(address.rpartition(":")[2]) < 65536:
+        raise ValueError("the port must be from 1 to 65535")
+    return address
+
 
 MethodName = Literal["sface", "gabor", "onnx"]
 Port = Annotated[int, Field(ge=1, le=65535)]
 CameraName = Annotated[str, StringConstraints(min_length=1, max_length=64)]
+Address = Annotated[str, StringConstraints(pattern=r"^tcp://[\w.-]+:[0-9]{1,5}$"), AfterValidator(_has_a_real_port)]
 
 
 class Section(BaseModel):
@@ -61,20 +72,20 @@ class Capture(Section):
 
 
 class Worker(Section):
-    count: int = Field(2, ge=1, le=256)
+    count: int | None = Field(None, ge=1, le=256)
 
 
 class Matcher(Section):
     budget: float = Field(10, ge=0.01, le=2000)
     threshold: float | None = Field(None, gt=-1, lt=1)
-    address: str = Field("tcp://127.0.0.1:8471", pattern=r"^tcp://[\w.-]+:[0-9]{1,5}$")
+    address: Address = "tcp://127.0.0.1:8471"
+    listen: Address | None = None
+    """Where the matcher binds, if not at the address that the others connect to."""
 
-    @field_validator("address")
-    @classmethod
-    def _has_a_real_port(cls, address: str) -> str:
-        if not 0 < int(address.rpartition(":")[2]) < 65536:
-            raise ValueError("the port must be from 1 to 65535")
-        return address
+
+class Database(Section):
+    url: SecretStr | None = None
+    password: SecretStr | None = None
 
 
 class Review(Section):
@@ -85,6 +96,14 @@ class Review(Section):
     visit_gap_s: float = Field(1800, ge=0, le=86400)
     public_url: HttpUrl | None = None
     notify: list[SecretStr] = []
+    tls_certificate: Path | None = None
+    tls_key: Path | None = None
+
+    @model_validator(mode="after")
+    def _tls_is_whole(self) -> Self:
+        if (self.tls_certificate is None) != (self.tls_key is None):
+            raise ValueError("tls_certificate and tls_key go together")
+        return self
 
     @property
     def local_address(self) -> tuple[str, int]:
@@ -96,7 +115,7 @@ class Review(Section):
         if self.public_url:
             return str(self.public_url).rstrip("/")
         host, port = self.local_address
-        return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        return f"{'https' if self.tls_key else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
 
 
 class Mqtt(Section):
@@ -136,10 +155,16 @@ class Settings(BaseSettings):
     capture: Capture = Capture()
     worker: Worker = Worker()
     matcher: Matcher = Matcher()
+    database: Database = Database()
     review: Review = Review()
     actions: Actions = Actions()
     retention: Retention = Retention()
     metrics: Metrics = Metrics()
+
+    @property
+    def workers(self) -> int:
+        """How many `run` starts. Each holds a model in memory, and capture needs most of the cores."""
+        return self.worker.count or max(1, min(math.ceil(len(self.cameras) / CAMERAS_PER_WORKER), usable_cores() // 2))
 
     def public(self) -> dict[str, Any]:
         """By dotted name, without what may hold a password: addresses of cameras and services."""
@@ -182,6 +207,7 @@ class Site:
 
     @property
     def database(self) -> Path:
+        """The SQLite file, which is used unless `database.url` is set."""
         return self.folder / "checkpoint.db"
 
     @property

@@ -3,25 +3,50 @@
 import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from core.records.status import SILENT_AFTER_S, CameraStatus
 from core.wire.messages import CameraHealth, End
+from matcher.clocks import Clocks
 
 SHOWN_FOR_S = 60
 RECENT_PASSAGES = 100
+MAX_CAMERAS = 2000
 UNHEARD = CameraStatus("silent", "capture is not reporting on it", None, 0, False)
 
 
+class Gap(NamedTuple):
+    """A time in which a camera was not watched."""
+
+    camera: str
+    began_at: float
+    ended_at: float
+
+
 class Health:
-    def __init__(self, cameras: Iterable[str]) -> None:
+    def __init__(self, cameras: Iterable[str], watched: dict[str, tuple[str, float]]) -> None:
+        """`watched` is as the last matcher left it."""
         self._heard: dict[str, tuple[float, CameraStatus]] = dict.fromkeys(cameras, (-math.inf, UNHEARD))
         self._recent: defaultdict[str, deque[str]] = defaultdict(lambda: deque(maxlen=RECENT_PASSAGES))
+        self.clocks, self.watched = Clocks(), watched
         self.shed_at = self.wrong_method_at = -math.inf
 
-    def hear(self, health: CameraHealth, now: float) -> None:
-        recent = Counter(self._recent[health.camera])
-        status = CameraStatus(health.state, health.detail, health.connected_at, health.in_view, health.skipping, recent)
-        self._heard[health.camera] = now, status
+    def admit(self, camera: str) -> bool:
+        """A capture host may have cameras that the matcher's settings lack, but not without end."""
+        if len(self._heard) < MAX_CAMERAS:
+            self._heard.setdefault(camera, (-math.inf, UNHEARD))
+        return camera in self._heard
+
+    def hear(self, health: CameraHealth, now: float, wall: float) -> Gap | None:
+        name = health.camera
+        self.clocks.note(name, health.sent_at, wall)
+        seen = health.state, health.detail, health.connected_at, health.in_view, health.skipping
+        self._heard[name] = now, CameraStatus(*seen, Counter(self._recent[name]), round(self.clocks.behind_s(name)))
+        if health.spell is None:
+            return None
+        spell, until = self.watched.get(name, (health.spell, wall))
+        self.watched[name] = health.spell, wall
+        return Gap(name, until, wall) if spell != health.spell else None
 
     def note_passage(self, end: End) -> None:
         self._recent[end.camera].append(str(end.flaw or "usable"))

@@ -32,8 +32,9 @@ class Index:
     def add(self, entry_ids: Sequence[int], vectors: Floats) -> None:
         start, stop = self.photos, self.photos + len(entry_ids)
         if stop > len(self._entry_ids):  # with room to spare, or adding one by one would be quadratic
-            self._entry_ids = np.resize(self._entry_ids, stop + stop // 8)
-            self._vectors = np.resize(self._vectors, (len(self._entry_ids), vectors.shape[1]))
+            # In place, since a copy would double the memory of a long list for a moment.
+            self._entry_ids.resize(stop + stop // 16, refcheck=False)
+            self._vectors.resize((len(self._entry_ids), vectors.shape[1]), refcheck=False)
         self._entry_ids[start:stop], self._vectors[start:stop] = entry_ids, vectors
         self.photos, self._changed = stop, True
 

@@ -1,6 +1,9 @@
 """Deciding passages. It knows no socket, clock or database, so `scan` and evaluations run it too."""
 
+import math
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from core.faces.methods import Method
 from core.faces.picture import Floats
@@ -11,8 +14,9 @@ from matcher.index import Index, Match
 
 REMEMBERED_SHOTS = 32
 # The quality that makes a further shot worth describing, as a multiple of the best so far.
-WANTED_IN_DOUBT, WANTED_WHEN_FLAGGED, WANTED_WHEN_CLEAR = 0.8, 1.6, 2.0
-DOUBT_SPREADS = 1.75  # how far below the threshold a score still leaves doubt
+WANTED_IN_DOUBT, WANTED_WHEN_FLAGGED, WANTED_WHEN_CLEAR = 0.8, 1.6, 3.0
+# How far a score is below the threshold, in the method's spreads. The farther, the better a shot must be to matter.
+IN_DOUBT, CLEAR, WELL_CLEAR = 1.0, 1.75, 2.0
 
 
 @dataclass(eq=False)
@@ -63,7 +67,7 @@ class Case:
 class Judge:
     def __init__(self, index: Index, threshold: float, method: Method) -> None:
         self.cases: dict[str, Case] = {}
-        self._index, self._threshold, self._method = index, threshold, method
+        self._index, self.threshold, self._method = index, threshold, method
 
     def case(self, report: ShotMessage | End) -> Case:
         if report.passage not in self.cases:
@@ -87,7 +91,7 @@ class Judge:
 
     def reconsider(self, threshold: float) -> list[Finding]:
         """After the watchlist changed, compare everyone who is still in view again."""
-        self._threshold = threshold
+        self.threshold = threshold
         findings = [self._compare(case, face) for case in self.cases.values() for face in case.faces]
         return [finding for finding in findings if finding]
 
@@ -98,13 +102,13 @@ class Judge:
         finding = next((each for each in case.findings if each.face is face), None)
         if match is not None:
             case.score = match.score if case.score is None else max(case.score, match.score)
-            if finding is None and match.score > self._threshold:
+            if finding is None and match.score > self.threshold:
                 finding = self._raise(case, face, match)
             elif finding is not None and self._supersedes(match, finding):
                 finding.match = match
-        case.clear = match is None or match.score < self._threshold - DOUBT_SPREADS * self._method.spread
-        factor = WANTED_WHEN_FLAGGED if finding else WANTED_WHEN_CLEAR if case.clear else WANTED_IN_DOUBT
-        case.wanted = factor * face.quality
+        below = (self.threshold - match.score) / self._method.spread if match else math.inf
+        factor = float(np.interp(below, (IN_DOUBT, WELL_CLEAR), (WANTED_IN_DOUBT, WANTED_WHEN_CLEAR)))
+        case.clear, case.wanted = below > CLEAR, (WANTED_WHEN_FLAGGED if finding else factor) * face.quality
         return finding
 
     def _supersedes(self, match: Match, finding: Finding) -> bool:
@@ -112,7 +116,7 @@ class Judge:
         if match.score > finding.match.score or match.entry_id == finding.match.entry_id:
             return match.score > finding.match.score
         return (
-            match.score > self._threshold and self._index.search(finding.face.vector, [finding.match.entry_id]) is None
+            match.score > self.threshold and self._index.search(finding.face.vector, [finding.match.entry_id]) is None
         )
 
     def _raise(self, case: Case, face: FusedFace, match: Match) -> Finding | None:
@@ -121,7 +125,7 @@ class Judge:
             return None
         # A second person on one track is a passage of their own.
         passage = f"{case.passage}+{match.entry_id}" if case.findings else case.passage
-        case.findings.append(Finding(passage, case.camera, match, self._threshold, face.last_at, face))
+        case.findings.append(Finding(passage, case.camera, match, self.threshold, face.last_at, face))
         return case.findings[-1]
 
     def _already_flagged(self, camera: str, entry_id: int) -> bool:

@@ -8,12 +8,14 @@ from sqlalchemy.orm import Session
 from core.faces.methods import Method
 from core.records import audit
 from core.records.database import Database
+from core.records.dates import iso
 from core.records.entries import tend_entries
-from core.records.status import SiteStatus, paused_by, write_status
+from core.records.status import SiteStatus, last_status, paused_by, write_status
 from core.records.tables import Outcome
 from core.settings import Site
 from matcher import ledger
 from matcher.fingerprint import fingerprint
+from matcher.health import Gap
 from matcher.judge import Case, Finding, Judge
 from matcher.shadow import Shadow
 from matcher.table import table_for
@@ -22,16 +24,18 @@ from matcher.watchlist import Progress, Watchlist
 
 class Keeper:
     def __init__(self, site: Site, method: Method, progress: Progress) -> None:
-        self._settings, self._method, self._database = site.settings, method, Database(site.database)
+        self._settings, self._method, self._database = site.settings, method, Database(site)
         self.watchlist = Watchlist(self._database, method, keep=True, progress=progress)
         self.shadow = Shadow(method, fingerprint(site.settings, method.model))
         self.shed_by_capture = ledger.Tally()
+        self.gaps: list[Gap] = []
         self._writer = ledger.FlagWriter(method, site.settings.review, self._rarity)
         self._unstored: set[Finding] = set()
-        self._needs_scrub = False
+        self._needs_scrub = self._list_changed = False
         with self._database.write() as session:
             audit.record_changes(session, audit.by_itself(time.time()), "settings.matcher", site.settings.public())
             self._follow(session, time.time())
+            self.watched_before = status.watched if (status := last_status(session)) else {}
         self.judge = Judge(self.watchlist.index, self.threshold.value, method)
 
     @property
@@ -59,18 +63,23 @@ class Keeper:
         return tally
 
     def store_all(self, complete: list[Case], status: Callable[[float], SiteStatus]) -> ledger.Tally:
-        list_changed, before = self.watchlist.refresh(), self.threshold.value
+        self._list_changed |= self.watchlist.refresh()
         with self._database.write() as session:
             self._follow(session, now := time.time())
-            if list_changed or self.threshold.value != before:
+            if self._list_changed or self.threshold.value != self.judge.threshold:
                 self._unstored.update(self.judge.reconsider(self.threshold.value))
+                self._list_changed = False
             tally = self._write_flags(session, now) + self.shed_by_capture
             if complete:
                 tally += self._write_passages(session, complete, now)
             ledger.store_counts(session, tally, now)
+            for camera, began_at, ended_at in self.gaps:
+                times = {"began": iso(began_at), "ended": iso(ended_at), "seconds": round(ended_at - began_at)}
+                audit.record(session, audit.by_itself(now), "camera.gap", camera=camera, **times)
             write_status(session, status(now))
         self._mark_stored()
         self.shed_by_capture.clear()
+        self.gaps.clear()
         self._needs_scrub = self._needs_scrub and not self._database.scrub()
         return tally
 

@@ -1,18 +1,21 @@
 """The matcher process: the one address that capture and workers connect to."""
 
 import logging
+import math
 import time
 from threading import Event
 
+from msgspec.structs import replace
 from prometheus_client import Counter, Gauge
 
 from core.faces.methods import load_method
+from core.metrics import DATABASE_ERRORS, VITALS
 from core.records.database import RecordsError
 from core.records.status import SiteStatus
 from core.records.tables import Outcome
 from core.settings import Site
 from core.wire.messages import CameraHealth, Descriptor, End, Message, Preview, Ready, Receipt, ShotMessage, Wanted
-from core.wire.sockets import Link, listen
+from core.wire.sockets import Listener, listen
 from matcher.calibration import people_needed
 from matcher.dealer import Dealer
 from matcher.health import Health
@@ -21,11 +24,12 @@ from matcher.previews import Viewers, explain
 from matcher.watchlist import Progress
 
 TICK_S = 1.0  # counts, status and watchlist changes wait for this; a flag is stored at once
+IDLE_TICKS = 2  # with nobody in view there is less hurry
 
 log = logging.getLogger(__name__)
 PASSAGES = Counter("checkpoint_passages", "Passages by outcome", ["camera", "outcome"])
 SHED = Counter("checkpoint_matcher_shed_shots", "Shots given up because workers could not keep up")
-STORE_FAILURES = Counter("checkpoint_matcher_store_failures", "Times that the database could not be used")
+GAPS = Counter("checkpoint_camera_gaps", "Times that a camera was watched again after a gap", ["camera"])
 THRESHOLD = Gauge("checkpoint_threshold", "The threshold in force")
 ENTRIES = Gauge("checkpoint_watchlist_entries", "People on the watchlist")
 WORKERS = Gauge("checkpoint_workers", "Workers that have granted credit")
@@ -41,23 +45,29 @@ def run(site: Site, stop: Event, progress: Progress = iter) -> None:
 
 
 class MatcherLoop:
-    def __init__(self, site: Site, link: Link, progress: Progress) -> None:
+    def __init__(self, site: Site, link: Listener, progress: Progress) -> None:
         self._settings, self._link = site.settings, link
         self._method = load_method(site.settings.faces)
         self._keeper = Keeper(site, self._method, progress)
         self._judge = self._keeper.judge
         self._dealer = Dealer(site.settings.capture.buffer_s)
-        self._health = Health(site.settings.cameras)
+        self._health = Health(site.settings.cameras, self._keeper.watched_before)
+        self._descriptor_size = self._method.descriptor_size()
         self._viewers = Viewers()
         self._senders: dict[str, tuple[bytes, float]] = {}  # by passage: who sent it, and when last
-        self._next_tick = 0.0
+        self._ticked_at = -math.inf
         self._failing = False
         for camera in site.settings.cameras:
+            GAPS.labels(camera)
             for outcome in Outcome:
                 PASSAGES.labels(camera, outcome)
 
+    @property
+    def _next_tick(self) -> float:
+        return self._ticked_at + TICK_S * (1 if self._judge.cases or not self._dealer.workers else IDLE_TICKS)
+
     def step(self) -> None:
-        received = self._link.receive(wait_s=min(0.25, max(0, self._next_tick - time.monotonic())))
+        received = self._link.receive(wait_s=min(0.5, max(0, self._next_tick - time.monotonic())))
         now = time.monotonic()
         for peer, message in received:
             self._handle(peer, message, now)
@@ -68,9 +78,11 @@ class MatcherLoop:
         for peer, shot in self._dealer.deal(now):
             self._link.send(shot, peer)
         if now >= self._next_tick:
-            self._next_tick = now + TICK_S
-            self._forget_abandoned(now)
+            self._close_abandoned(now)
             self.store(everything=True)
+            self._link.count_peers()
+            VITALS.beat("matcher", ready=not self._failing)
+            self._ticked_at = time.monotonic()  # after the store, so that a slow database leaves time for the rest
         elif self._keeper.has_new_flag and not self._failing:
             self.store(everything=False)
 
@@ -80,7 +92,7 @@ class MatcherLoop:
         try:
             tally = self._keeper.store_all(complete, self._status) if everything else self._keeper.store_flags()
         except RecordsError as error:
-            STORE_FAILURES.inc()
+            DATABASE_ERRORS.inc()
             if not self._failing:
                 log.error("%s. Flags are held in memory until it works again", error)
             self._failing = True
@@ -95,6 +107,8 @@ class MatcherLoop:
             self._forget(case.passage)
 
     def _handle(self, peer: bytes, message: Message, now: float) -> None:
+        if isinstance(message, ShotMessage | End | CameraHealth) and not self._health.admit(message.camera):
+            return self._link.refuse("the site has too many cameras")
         if isinstance(message, CameraHealth):
             self._hear(peer, message, now)
         if getattr(message, "model", self._method.model) != self._method.model:
@@ -106,15 +120,22 @@ class MatcherLoop:
             case Ready():
                 self._dealer.grant(peer, message.credit, now)
             case Descriptor():
-                if shot := self._dealer.collect(peer, message.key, now):
-                    self._keeper.note(self._judge.weigh(shot, message.vector))
-                    self._send(self._judge.case(shot).receipt())
+                self._take_descriptor(peer, message, now)
             case Wanted():
                 self._viewers.renew(peer, message, now)
+            case Receipt():
+                self._link.refuse("only the matcher sends receipts")
             case Preview() if not self._keeper.paused:
                 explained = explain(message, self._judge.cases, self._keeper.why_no_flag)
                 for viewer in self._viewers.of(message, now):
                     self._link.send(explained, viewer)
+
+    def _take_descriptor(self, peer: bytes, descriptor: Descriptor, now: float) -> None:
+        if len(descriptor.vector) != self._descriptor_size:
+            self._link.refuse("its descriptor is not of the model's size")
+        elif shot := self._dealer.collect(peer, descriptor.key, now):
+            self._keeper.note(self._judge.weigh(shot, descriptor.vector))
+            self._send(self._judge.case(shot).receipt())
 
     def _take_report(self, peer: bytes, report: ShotMessage | End, now: float) -> None:
         if self._keeper.paused and report.passage not in self._judge.cases:  # capture has yet to hear of the pause
@@ -125,12 +146,15 @@ class MatcherLoop:
         if isinstance(report, End):
             case.end = report
         elif report.number not in case.held:
-            return self._dealer.offer(report, now)
+            at = self._health.clocks.corrected(report.camera, report.at, report.sent_at, time.time())
+            return self._dealer.offer(replace(report, at=at), now)
         if not case.complete:
             self._send(case.receipt())
 
     def _hear(self, peer: bytes, health: CameraHealth, now: float) -> None:
-        self._health.hear(health, now)
+        if gap := self._health.hear(health, now, time.time()):
+            self._keeper.gaps.append(gap)
+            GAPS.labels(gap.camera).inc()
         self._link.send(self._viewers.wanted(self._keeper.paused, now), peer)
         if health.shed:
             self._health.shed_at = now
@@ -159,13 +183,18 @@ class MatcherLoop:
             wrong_method=self._health.wrong_method(now),
             cameras=self._health.cameras(now),
             shadow=None if keeper.shadow.people is None else (keeper.shadow.people, needed),
+            watched=self._health.watched,
         )
 
-    def _forget_abandoned(self, now: float) -> None:
-        """Passages of a capture that died. If it is alive after all, it resends them when they end."""
-        for passage in list(self._judge.cases):
+    def _close_abandoned(self, now: float) -> None:
+        """Passages of a capture that died are counted as far as they got. If it lives after all, it resends them."""
+        for passage, case in list(self._judge.cases.items()):
             _, heard_at = self._senders.setdefault(passage, (b"", now))
-            if now - heard_at > 2 * self._settings.capture.buffer_s:
+            if now - heard_at <= 2 * self._settings.capture.buffer_s:
+                continue
+            if case.faces and case.end is None:
+                case.end, self._senders[passage] = End(passage, case.camera, 0, 0), (b"", now)
+            else:
                 self._forget(passage)
 
     def _forget(self, passage: str) -> None:

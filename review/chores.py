@@ -4,7 +4,7 @@ import logging
 import time
 from threading import Event
 
-from prometheus_client import Counter
+from prometheus_client import Counter, Gauge
 
 from core.records.database import Database
 from core.settings import Retention, Site
@@ -18,6 +18,7 @@ PHONE_GAP_S = 10  # so that a rush of flags, or a dead service, is not a rush of
 
 log = logging.getLogger(__name__)
 ATTEMPTS = Counter("checkpoint_delivery_attempts", "Tries at delivering an action", ["channel", "result"])
+DELETED_AT = Gauge("checkpoint_last_deletion_timestamp_seconds", "When all that was due had last been deleted")
 
 
 def channels(site: Site) -> dict[str, Channel]:
@@ -60,7 +61,7 @@ def tell_phones(database: Database, services: phones.Phones, stop: Event) -> Non
 
 def expire(database: Database) -> None:
     with database.read() as session:
-        any_overdue = queue.all_waiting(session, 0) > queue.all_waiting(session, time.time())
+        any_overdue = queue.any_expired(session, time.time())
     if any_overdue:
         with database.write() as session:
             gate.expire_visits(session, time.time())
@@ -72,4 +73,5 @@ def delete_and_scrub(database: Database, rules: Retention) -> None:
     while deleted:
         with database.write() as session:
             deleted = bool(retention.delete_overdue(session, rules, time.time()))
-    database.scrub()
+    if database.scrub():
+        DELETED_AT.set_to_current_time()

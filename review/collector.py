@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from core.metrics import DATABASE_ERRORS
+from core.records.database import RecordsError
 from review.overview import Overview
 from review.problems import Kind
 
@@ -14,7 +16,11 @@ class SiteCollector(Collector):
         self._look_around = look_around
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        overview = self._look_around()
+        try:
+            overview = self._look_around()
+        except RecordsError:
+            DATABASE_ERRORS.inc()
+            return
         yield GaugeMetricFamily("checkpoint_visits_waiting", "Visits that wait for a verdict", overview.waiting)
         family = GaugeMetricFamily("checkpoint_problem", "1 while the console shows this problem", labels=["kind"])
         for kind in Kind:

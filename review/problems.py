@@ -8,7 +8,7 @@ from scipy.special import pdtrc
 from sqlalchemy.orm import Session
 
 from core.records.schedule import verdicts_needed
-from core.records.status import SiteStatus, passage_counts, paused_by
+from core.records.status import SILENT_AFTER_S, SiteStatus, passage_counts, paused_by
 from core.records.tables import Outcome
 from core.settings import Settings
 from review import accounts, cameras, queue
@@ -39,6 +39,7 @@ class Kind(StrEnum):
     UNUSABLE_FACES = auto()
     NOT_WATCHED = auto()
     LOOKALIKES = auto()
+    CLOCK_SKEW = auto()
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,9 @@ def problems(
     session: Session, status: SiteStatus | None, settings: Settings, now: float, on_duty: list[str] | None
 ) -> list[Problem]:
     if status is None:
-        found = [(Kind.MATCHER_DOWN, "The matcher is not running, so nobody is being checked.")]
+        found = [
+            (Kind.MATCHER_DOWN, "The matcher is not running, cannot store, or its clock differs. Nobody is flagged.")
+        ]
     else:
         found = [*_of_cameras(status), *_of_stages(status), *_of_matching(status), *_of_budget(session, status, now)]
     if who := paused_by(session):
@@ -71,6 +74,9 @@ def _of_cameras(status: SiteStatus) -> Iterator[tuple[Kind, str]]:
             yield Kind.UNUSABLE_FACES, f"Camera {name}: {advice}"
         if camera.skipping:
             yield Kind.CAMERA_SKIPPING, f"Camera {name} is skipping frames to stay live, so people may be missed."
+        if abs(off := camera.clock_behind_s) > SILENT_AFTER_S:
+            error = f"{abs(off):,} s {'slow' if off > 0 else 'fast'}"
+            yield Kind.CLOCK_SKEW, f"The clock of camera {name}'s capture host is {error}. Set it by NTP."
 
 
 def _of_stages(status: SiteStatus) -> Iterator[tuple[Kind, str]]:

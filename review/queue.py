@@ -31,6 +31,11 @@ def all_waiting(session: Session, now: float) -> int:
     return session.scalar(select(func.count()).where(_is_waiting(now))) or 0
 
 
+def any_expired(session: Session, now: float) -> bool:
+    overdue = select(Visit.id).where(Visit.state == VisitState.WAITING, Visit.expires_at <= now)
+    return session.scalar(overdue.limit(1)) is not None
+
+
 def visits(
     session: Session, before: int | None, state: VisitState | None = None, entry_id: int | None = None
 ) -> list[Visit]:

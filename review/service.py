@@ -13,6 +13,7 @@ from fastapi import APIRouter
 from prometheus_client import REGISTRY
 
 from core import CheckpointError
+from core.metrics import DATABASE_ERRORS, VITALS
 from core.records import audit
 from core.records.database import Database, RecordsError
 from core.settings import Review, Site
@@ -22,6 +23,7 @@ from review import chores
 from review.collector import SiteCollector
 from review.console.app import create_app
 from review.console.context import Console
+from review.console.tls import tls_files
 from review.delivery import outbox
 from review.delivery.phones import Phones
 from review.enrolling import Enroller
@@ -30,16 +32,21 @@ log = logging.getLogger(__name__)
 
 
 def run(site: Site, stop: Event, enroller: Enroller, more: Sequence[APIRouter] = ()) -> None:
-    settings, database = site.settings, Database(site.database)
+    settings, database = site.settings, Database(site)
     with _listening(settings.review) as listener:
         console = Console(site, database, enroller, stop)
         with database.write() as session:
             audit.record_changes(session, audit.by_itself(time.time()), "settings.review", settings.public())
             outbox.abandon_pending(session, "its channel is no longer set", except_on=settings.actions.channels)
         REGISTRY.register(SiteCollector(console.look_around))
-        # No access log: it would hold login links.
         config = uvicorn.Config(
-            create_app(console, more), log_config=None, access_log=False, timeout_graceful_shutdown=2
+            create_app(console, more),
+            log_config=None,
+            access_log=False,  # it would hold login links
+            timeout_graceful_shutdown=2,
+            callback_notify=_note_serving,
+            timeout_notify=5,
+            **tls_files(site),
         )
         server = uvicorn.Server(config)
         jobs = _chores(console)
@@ -54,11 +61,15 @@ def run(site: Site, stop: Event, enroller: Enroller, more: Sequence[APIRouter] =
             job.result()
 
 
+async def _note_serving() -> None:
+    VITALS.beat("console")
+
+
 def _chores(console: Console) -> list[Callable[[], None]]:
     """Each on a thread of its own, so that a dead webhook holds up nothing else."""
     site, database, stop = console.site, console.database, console.stop
     timed: list[tuple[Callable[[], object], float]] = [
-        (partial(chores.expire, database), 1),
+        (partial(chores.expire, database), 2),
         (partial(chores.delete_and_scrub, database, site.settings.retention), 30),
         (lambda: console.upload.discard_if_forgotten(time.time()), 60),
     ]
@@ -77,8 +88,12 @@ def _repeat(chore: Callable[[], object], every_s: float, stop: Event) -> None:
             chore()
         except RecordsError as error:
             log.error("%s", error)
-            stop.wait(1)
-        stop.wait(every_s)
+            DATABASE_ERRORS.inc()
+            VITALS.beat("records", ready=False)
+            stop.wait(2)
+        else:
+            VITALS.beat("records")
+            stop.wait(every_s)
 
 
 def _relay_previews(console: Console) -> None:
@@ -88,7 +103,7 @@ def _relay_previews(console: Console) -> None:
             if (now := time.monotonic()) >= renew_at and (wanted := console.wall.wanted(now)):
                 link.send(wanted)
                 renew_at = now + 0.5
-            for _, message in link.receive(wait_s=0.25):
+            for _, message in link.receive(wait_s=0.5):
                 if isinstance(message, Preview):
                     console.wall.show(message, time.monotonic())
 

@@ -46,7 +46,7 @@ def people():
 
 @pytest.fixture
 def make_site(tmp_path):
-    return lambda **values: create_site(tmp_path / "site", on_free_ports({"worker": {"count": 1}} | values))
+    return lambda **values: create_site(tmp_path / "site", on_free_ports(values))
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def site(make_site):
 
 @pytest.fixture
 def database(site):
-    database = Database(site.database)
+    database = Database(site)
     yield database
     database.close()
 

@@ -33,7 +33,7 @@ def open_site(folder: Path) -> tuple["Site", "Database"]:
     from core.settings import Site
 
     site = Site.open(folder)
-    return site, Database(site.database)
+    return site, Database(site)
 
 
 def operator() -> "Actor":

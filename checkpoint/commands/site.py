@@ -49,12 +49,14 @@ def run(folder: SiteOption = DEFAULT_SITE) -> None:
     from checkpoint.terminal import start_logging
     from core.faces.methods import load_method
     from review import accounts
+    from review.console.tls import tls_files
     from review.delivery.phones import Phones
 
     site, database = open_site(folder)
     load_method(site.settings.faces)  # a missing model stops everything now, and is downloaded only once
     if site.settings.review.notify:
         Phones(site.settings.review)  # and so does a mistyped address
+    tls_files(site)
     start_logging("run")
     stop, url = stop_on_signals(), site.settings.review.url
     with Supervisor(site) as supervisor:

@@ -47,11 +47,10 @@ def run_demo(seconds: float | None, source: str | None) -> None:
         values = {
             "cameras": {CAMERA: camera | {"loop": True}},
             "review": REVIEW,
-            "worker": {"count": 1},
             **_method_settings(),
         }
         site = create_site(folder, on_free_ports(values))
-        database, method, stop = Database(site.database), load_method(site.settings.faces), stop_on_signals()
+        database, method, stop = Database(site), load_method(site.settings.faces), stop_on_signals()
         try:
             if source:
                 _check_camera(site)

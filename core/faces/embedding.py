@@ -10,10 +10,10 @@ from core.settings import Onnx
 
 
 class Embedding:
-    def __init__(self, path: Path, expects: Onnx) -> None:
+    def __init__(self, path: Path, expects: Onnx, quick: bool = False) -> None:
         self._channel_step = -1 if expects.channels == "rgb" else 1
         try:
-            self._network = Network(path, SIDE, expects.mean, expects.scale)
+            self._network = Network(path, (SIDE, SIDE), expects.mean, expects.scale, quick)
         except RuntimeError:
             raise ModelError(f"{path} is not an ONNX model whose first input is 1×3×{SIDE}×{SIDE}") from None
 

@@ -36,6 +36,8 @@ class Haar:
     def find(self, image: Pixels) -> list[Face]:
         return self._detect(image, step=1.15, sides=(0, max(image.shape)))
 
+    find_in_video = find
+
     def find_close_up(self, image: Pixels) -> list[Face]:
         """Fine steps around the size expected: the mean of many hits is a steadier box."""
         return self._detect(image, step=1.04, sides=(self.close_up_px * 3 // 8, self.close_up_px * 3 // 4))

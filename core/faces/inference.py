@@ -1,7 +1,12 @@
 """The one module that imports OpenVINO."""
 
+import ctypes
+import platform
 import sys
+from collections.abc import Sequence
 from pathlib import Path
+
+import numpy as np
 
 from core.faces.picture import Floats, Pixels
 
@@ -13,31 +18,43 @@ import openvino as ov  # noqa: E402
 _ONE_THREAD = {
     "INFERENCE_NUM_THREADS": 1,  # processes and cameras already fill the cores
     "ENABLE_CPU_PINNING": False,  # or every process lands on core 0
-    "INFERENCE_PRECISION_HINT": "f32",  # or scores would depend on whether the CPU has bfloat16
 }
+_CORE = ov.Core()
 
 
 class Network:
     """An ONNX model that takes one 8-bit colour image. Use it from one thread at a time."""
 
-    def __init__(self, path: Path, side: int | None = None, mean: float = 0, scale: float = 1) -> None:
-        """`side` fixes the input as a square, which is faster; without it any size is taken.
+    def __init__(
+        self, path: Path, shape: Sequence[int] = (-1, -1), mean: float = 0, scale: float = 1, quick: bool = False
+    ) -> None:
+        """A fixed `shape` of rows and columns is faster than any size. The model is given (pixel − mean) ÷ scale.
 
-        The model is given (pixel − mean) ÷ scale.
+        `quick` uses bfloat16 where the CPU has it, which moves SFace's scores by about 0.002.
         """
-        core = ov.Core()
-        model = core.read_model(path)
-        model.reshape({0: [1, 3, side or -1, side or -1]})
+        model = _CORE.read_model(path)
+        model.reshape({0: [1, 3, *shape]})
         steps = ov.preprocess.PrePostProcessor(model)
         steps.input(0).tensor().set_element_type(ov.Type.u8).set_layout(ov.Layout("NHWC"))
         steps.input(0).preprocess().convert_element_type(ov.Type.f32)
         if (mean, scale) != (0, 1):
             steps.input(0).preprocess().mean(float(mean)).scale(float(scale))
         steps.input(0).model().set_layout(ov.Layout("NCHW"))
-        self._request = core.compile_model(steps.build(), "CPU", _ONE_THREAD).create_infer_request()
+        has_bfloat16 = "BF16" in _CORE.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        options = _ONE_THREAD | {"INFERENCE_PRECISION_HINT": "bf16" if quick and has_bfloat16 else "f32"}
+        self._request = _CORE.compile_model(steps.build(), "CPU", options).create_infer_request()
+        del model, steps
+        _release_freed_memory()
 
     def __call__(self, image: Pixels) -> list[Floats]:
         """The outputs in the model's order, without the batch axis. The next call overwrites them."""
-        self._request.set_input_tensor(0, ov.Tensor(image[None].copy(), shared_memory=False))
+        pixels = np.require(image[None], requirements=["C", "W"])
+        self._request.set_input_tensor(0, ov.Tensor(pixels, shared_memory=True))
         self._request.infer()
         return [tensor.data[0] for tensor in self._request.output_tensors]
+
+
+def _release_freed_memory() -> None:
+    """Compiling a model leaves several copies of its weights in glibc's heap."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

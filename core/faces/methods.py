@@ -26,6 +26,10 @@ class Detector(Protocol):
 
     def find(self, image: Pixels) -> list[Face]: ...
 
+    def find_in_video(self, image: Pixels) -> list[Face]:
+        """As `find`, but quickest when one size comes again and again."""
+        ...
+
     def find_close_up(self, image: Pixels) -> list[Face]: ...
 
     def refine(self, pixels: Pixels, landmarks: Floats) -> Floats:
@@ -43,6 +47,8 @@ class Method(ABC):
     """Two shots of one passage that are less alike than this are taken to show two people."""
     spread: float
     """The usual standard deviation of the likeness of two strangers, once the crowd's mean is taken out."""
+    known_size: int | None = None
+    """Of a descriptor, where that saves the matcher loading a model."""
 
     def __init__(self, settings: Faces) -> None:
         self.settings = settings
@@ -66,11 +72,13 @@ class Method(ABC):
     def warm_up_detector(self) -> None:
         """Loading takes a moment, which a live camera's first frames should not wait for."""
         blank = np.zeros((self.detector.close_up_px,) * 2 + (3,), np.uint8)
-        self.detector.find(blank)
         self.detector.find_close_up(blank)
 
-    def warm_up_describer(self) -> None:
-        self.describe(np.zeros((SIDE, SIDE, 3), np.uint8), TEMPLATE)
+    def warm_up_describer(self) -> Floats:
+        return self.describe(np.zeros((SIDE, SIDE, 3), np.uint8), TEMPLATE)
+
+    def descriptor_size(self) -> int:
+        return self.known_size or len(self.warm_up_describer())
 
     def describe(self, pixels: Pixels, landmarks: Floats, mirrored: bool = False) -> Floats:
         """A descriptor of unit length."""
@@ -88,6 +96,7 @@ class SFaceMethod(Method):
     model = f"sface-{models.SFACE.sha256[:12]}"
     same_face = 0.4
     spread = 0.085
+    known_size: int | None = 128
 
     def _load_detector(self) -> Detector:
         from core.faces.yunet import YuNet
@@ -97,13 +106,14 @@ class SFaceMethod(Method):
     def _load_describer(self) -> Describer:
         from core.faces.embedding import Embedding
 
-        return Embedding(models.SFACE.path(), Onnx(channels="rgb", mean=0, scale=1))
+        return Embedding(models.SFACE.path(), Onnx(channels="rgb", mean=0, scale=1), quick=True)
 
 
 class OnnxMethod(SFaceMethod):
     """A site's own model, after the same detection and alignment as SFace."""
 
     files = (models.YUNET,)
+    known_size = None
 
     def __init__(self, settings: Faces) -> None:
         super().__init__(settings)

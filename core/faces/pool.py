@@ -1,12 +1,12 @@
 """Running a method over many photos on every core."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from threading import local
 from typing import TypeVar
 
+from core import usable_cores
 from core.faces.methods import Method, load_method
 from core.settings import Faces
 
@@ -23,7 +23,7 @@ def on_all_cores(work: Callable[[Item, Method], Result], items: Iterable[Item], 
             own.method = load_method(faces)
         return work(item, own.method)
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = usable_cores()
     with ThreadPoolExecutor(cores) as pool:
         pending: deque[Future[Result]] = deque()  # few at a time: memory stays flat and Ctrl-C is prompt
         for item in items:

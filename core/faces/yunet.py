@@ -24,6 +24,7 @@ class YuNet:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._for_video: tuple[tuple[int, ...], Network] | None = None
 
     @cached_property
     def _any_size(self) -> Network:
@@ -31,11 +32,16 @@ class YuNet:
 
     @cached_property
     def _close_up(self) -> Network:
-        return Network(self._path, self.close_up_px)
+        return Network(self._path, (self.close_up_px, self.close_up_px))
 
     def find(self, image: Pixels) -> list[Face]:
-        height, width = (side + -side % STRIDES[-1] for side in image.shape[:2])
-        return _detect(self._any_size, crop(image, Region(0, 0, width, height)))
+        return _detect(self._any_size, _padded(image))
+
+    def find_in_video(self, image: Pixels) -> list[Face]:
+        image = _padded(image)
+        if self._for_video is None or self._for_video[0] != image.shape:
+            self._for_video = image.shape, Network(self._path, image.shape[:2], quick=True)
+        return _detect(self._for_video[1], image)
 
     def find_close_up(self, image: Pixels) -> list[Face]:
         return _detect(self._close_up, image)
@@ -58,6 +64,11 @@ class YuNet:
         back = cv2.invertAffineTransform(transform)
         found = face.landmarks[[1, 0, 2, 4, 3]] if mirrored else face.landmarks
         return np.asarray(found @ back[:, :2].T + back[:, 2])
+
+
+def _padded(image: Pixels) -> Pixels:
+    height, width = (side + -side % STRIDES[-1] for side in image.shape[:2])
+    return crop(image, Region(0, 0, width, height))
 
 
 def _detect(network: Network, image: Pixels) -> list[Face]:

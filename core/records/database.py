@@ -1,54 +1,73 @@
 """Opening a site's database, bringing it up to date, and transactions on it."""
 
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
-from sqlalchemy import URL, Connection, create_engine, event, inspect, text
-from sqlalchemy.exc import DatabaseError, IntegrityError
+from sqlalchemy import Connection, Engine, Table, func, insert, inspect, select, text
+from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.orm import Session
 
 from core import CheckpointError
 from core.records.seals import Seals
+from core.records.sqlite import Sqlite
+from core.records.tables import Base
+from core.settings import Site
 
 REVISION = "0001"  # the newest migration; knowing it saves importing Alembic at every start
 MIGRATIONS = Path(__file__).with_name("migrations")
 LOCK_WAIT_S = 5
-SCRUB_WAIT_S = 0.5  # writers wait meanwhile
+COPIED_AT_ONCE = 500
 
 
 class RecordsError(CheckpointError):
-    """The database is locked, full or damaged. Nothing of the transaction was stored."""
+    """The database is locked, full, damaged or out of reach. Nothing of the transaction was stored."""
+
+
+class Store(Protocol):
+    """What differs between SQLite and PostgreSQL."""
+
+    name: str
+    reader: Engine
+    writer: Engine
+
+    def scrub(self) -> bool: ...
+
+    def last_id(self, connection: Connection, table: Table) -> int:
+        """The highest that was ever handed out, also if its row is gone."""
+        ...
+
+    def set_last_id(self, connection: Connection, table: Table, last: int) -> None: ...
 
 
 class Database:
-    def __init__(self, path: Path, create: bool = False) -> None:
-        if not create and not path.exists():
-            raise RecordsError(f"{path} is missing. Restore it, or run `checkpoint init` to start an empty one")
-        self._path, self._seals = path, Seals(path.with_name("keys"))
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": LOCK_WAIT_S},
-            hide_parameters=True,
-            max_overflow=-1,
-        )
-        event.listen(self._engine, "connect", _configure)
-        event.listen(self._engine, "begin", _begin)
-        self._writer = self._engine.execution_options(writes=True)
-        self._migrate()
+    def __init__(self, site: Site, create: bool = False) -> None:
+        self._seals = Seals(site.keys)
+        if site.settings.database.url:
+            from core.records.postgresql import PostgreSql
+
+            self._store: Store = PostgreSql(site.settings.database, LOCK_WAIT_S)
+        else:
+            if not site.database.exists():
+                if not create:
+                    raise _missing(f"{site.database} is missing")
+                site.database.touch()
+            self._store = Sqlite(site.database, LOCK_WAIT_S)
+        self.name = self._store.name
+        self._migrate(create)
 
     @contextmanager
     def read(self) -> Iterator[Session]:
         """One consistent view, which holds up no writer."""
-        with self._explained(), Session(self._engine, info={"seals": self._seals}) as session:
+        with self._explained(), Session(self._store.reader, info={"seals": self._seals}) as session:
             yield session
 
     @contextmanager
     def write(self, commit: bool = True) -> Iterator[Session]:
         """Committed on leaving. Writers take turns, so what is read here cannot change before the commit."""
-        with self._explained(), Session(self._writer, expire_on_commit=False, info={"seals": self._seals}) as session:
+        info = {"seals": self._seals}
+        with self._explained(), Session(self._store.writer, expire_on_commit=False, info=info) as session:
             yield session
             if commit:
                 session.commit()
@@ -56,19 +75,28 @@ class Database:
                     self._seals.anchor(head)
 
     def scrub(self) -> bool:
-        """Empty SQLite's log, which still holds what was deleted. An open reader makes this fail."""
-        with suppress(sqlite3.OperationalError), closing(sqlite3.connect(self._path, SCRUB_WAIT_S)) as connection:
-            busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-            return not busy
-        return False
+        """Take what was deleted off the disk. Returns whether that is done."""
+        return self._store.scrub()
 
-    def copy_to(self, path: Path) -> None:
-        """One moment's state, while writers go on."""
-        with self._explained(), self._engine.execution_options(bare=True).connect() as connection:
-            connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
+    def copy_to(self, target: "Database", progress: Callable[[float], None]) -> None:
+        """One moment's state, while writers go on. The target must be empty, and may be of the other kind."""
+        tables = Base.metadata.sorted_tables
+        with target.write() as writing, self.read() as reading:
+            source, copy = reading.connection(), writing.connection()
+            if any(copy.scalar(select(1).select_from(table).limit(1)) for table in tables):
+                raise CheckpointError(f"There are records in {target.name} already. Name an empty database")
+            for done, table in enumerate(tables, 1):
+                everything = select(table).execution_options(yield_per=COPIED_AT_ONCE)
+                for rows in source.execute(everything).partitions():
+                    copy.execute(insert(table), [row._asdict() for row in rows])
+                if (key := table.autoincrement_column) is not None:
+                    last = max(self._store.last_id(source, table), source.scalar(select(func.max(key))) or 0)
+                    if last:
+                        target._store.set_last_id(copy, table, last)
+                progress(done / len(tables))
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._store.reader.dispose()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -76,14 +104,17 @@ class Database:
             yield
         except IntegrityError:
             raise  # a fault in the code, not in the site
-        except DatabaseError as error:
-            raise RecordsError(f"Cannot use {self._path}: {error.orig}") from None
+        except DBAPIError as error:
+            cause = str(error.orig).strip().partition("\n")[0]
+            raise RecordsError(f"Cannot use {self.name}: {cause}") from None
 
-    def _migrate(self) -> None:
+    def _migrate(self, create: bool) -> None:
         with self.read() as session:
             versioned = inspect(session.connection()).has_table("alembic_version")
             if versioned and session.scalar(text("SELECT version_num FROM alembic_version")) == REVISION:
                 return
+        if not versioned and not create:
+            raise _missing(f"There are no records in {self.name}")
         from alembic import command, config, util
 
         settings = config.Config()
@@ -93,16 +124,8 @@ class Database:
             try:
                 command.upgrade(settings, "head")
             except util.CommandError:
-                raise RecordsError(f"{self._path} was written by a newer Checkpoint. Upgrade this one") from None
+                raise RecordsError(f"A newer Checkpoint has written {self.name}. Upgrade this one") from None
 
 
-def _configure(connection: sqlite3.Connection, _: Any) -> None:
-    connection.isolation_level = None  # _begin starts transactions; the driver would start them too late
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
-        connection.execute(f"PRAGMA {pragma}")
-
-
-def _begin(connection: Connection) -> None:
-    options = connection.get_execution_options()
-    if not options.get("bare"):
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if options.get("writes") else "BEGIN")
+def _missing(what: str) -> RecordsError:
+    return RecordsError(f"{what}. Restore a backup, or run `checkpoint init` to start with none")

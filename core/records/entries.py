@@ -1,5 +1,6 @@
 """The watchlist's entries as records: all that can be done to them without a face model."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
@@ -11,7 +12,7 @@ from core import CheckpointError, NotFoundError
 from core.records import audit
 from core.records.audit import Actor
 from core.records.dates import iso
-from core.records.tables import Entry, Photo, Visit, VisitState, WatchlistChange
+from core.records.tables import MAX_ID, Entry, Photo, Visit, VisitState, WatchlistChange
 
 LIMITS = {"name": 200, "reason": 2000, "instruction": 2000, "external_id": 200}
 MAX_PAUSE_S = 366 * 86400
@@ -72,7 +73,7 @@ def find_entry(session: Session, id_or_name: str) -> Entry:
     """By name, by the user's own id, or by the entry's number, which `#` makes certain."""
     found = list(session.scalars(select(Entry).where(or_(Entry.name == id_or_name, Entry.external_id == id_or_name))))
     number = id_or_name.removeprefix("#")
-    if number.isdecimal() and len(number) < 18 and (entry := session.get(Entry, int(number))):
+    if number.isdecimal() and len(number) < len(str(MAX_ID)) and (entry := session.get(Entry, int(number))):
         found = [entry] if number != id_or_name else list(dict.fromkeys([entry, *found]))
     if not found:
         raise NotFoundError(f"No entry has the id or name {id_or_name!r}. See `checkpoint watchlist list`")
@@ -180,6 +181,6 @@ def checked_text(field: str, text: str) -> str:
         raise EntryError(f"The {what} is empty")
     if len(text) > LIMITS[field]:
         raise EntryError(f"The {what} is longer than {LIMITS[field]} characters")
-    if any("\ud800" <= character <= "\udfff" for character in text):
+    if re.search("[\0\ud800-\udfff]", text):
         raise EntryError(f"The {what} is not valid text; rename the file or retype it")
     return text.strip()

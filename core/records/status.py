@@ -9,7 +9,7 @@ from core.records.audit import Actor
 from core.records.tables import Outcome, PassageCount, ScoreCount, Status
 
 KEY, PAUSE_KEY = "matcher", "pause"
-SILENT_AFTER_S = 5
+SILENT_AFTER_S = 6
 EXAMPLE_TRAFFIC = 5000
 
 
@@ -21,6 +21,7 @@ class CameraStatus(msgspec.Struct, frozen=True):
     skipping: bool
     recent: dict[str, int] = {}
     """Of its latest passages: how many were usable, and how many had each flaw."""
+    clock_behind_s: int = 0
 
 
 class ThresholdStatus(msgspec.Struct):
@@ -63,6 +64,8 @@ class SiteStatus(msgspec.Struct, frozen=True):
     cameras: dict[str, CameraStatus]
     shadow: tuple[int, int] | None = None
     """In shadow mode: how many people have been scored, and how many are needed."""
+    watched: dict[str, tuple[str, float]] = {}
+    """For each camera: its latest spell of watching, and when that was last heard of."""
 
 
 def write_status(session: Session, status: SiteStatus) -> None:
@@ -70,11 +73,14 @@ def write_status(session: Session, status: SiteStatus) -> None:
 
 
 def read_status(session: Session, now: float) -> SiteStatus | None:
-    """Nothing if the matcher has fallen silent: old news must not pass for health."""
+    """Nothing if the matcher has fallen silent: old news must not pass for health, even from a clock that is fast."""
+    status = last_status(session)
+    return status if status and abs(now - status.at) <= SILENT_AFTER_S else None
+
+
+def last_status(session: Session) -> SiteStatus | None:
     row = session.get(Status, KEY)
-    if row is None or now - row.value["at"] > SILENT_AFTER_S:
-        return None
-    return msgspec.convert(row.value, SiteStatus)
+    return msgspec.convert(row.value, SiteStatus) if row else None
 
 
 def paused_by(session: Session) -> str | None:

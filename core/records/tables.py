@@ -8,6 +8,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 # People and webhooks hold on to these ids, so SQLite must never hand one out again.
 NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
+MAX_ID = 2**31 - 1
 
 
 class Role(StrEnum):

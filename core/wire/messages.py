@@ -14,12 +14,13 @@ from core.faces.quality import Flaw
 
 VERSION = 1
 LEASE_S = 2.5  # how long a wish for previews holds unless it is repeated
-MAX_FRAME_BYTES = 1 << 20
+MAX_BUFFER_BYTES = 1 << 20
 MAX_HEADER_BYTES = 1 << 16
 
-Name = Annotated[str, Meta(min_length=1, max_length=64)]
-Count = Annotated[int, Meta(ge=0, lt=2**53)]
+Name = Annotated[str, Meta(min_length=1, max_length=64, pattern=r"^[^\x00]*$")]
+Count = Annotated[int, Meta(ge=0, lt=2**24)]
 Number = Annotated[float, Meta(ge=-1e12, le=1e12)]  # which also keeps out NaN
+Coordinate = Annotated[float, Meta(ge=-1024, le=1024)]
 ShotNumbers = Annotated[tuple[Count, ...], Meta(max_length=64)]
 
 
@@ -46,8 +47,10 @@ class ShotMessage(_Message, frozen=True):
     model: Name
     at: Number
     quality: Annotated[float, Meta(gt=0, le=1)]
-    landmarks: Annotated[tuple[tuple[Number, Number], ...], Meta(min_length=5, max_length=5)]
+    landmarks: Annotated[tuple[tuple[Coordinate, Coordinate], ...], Meta(min_length=5, max_length=5)]
     side: Annotated[int, Meta(ge=8, le=512)]
+    sent_at: Number | None = None
+    """By the same clock as `at`, which the matcher's may differ from."""
 
     def buffer_fits(self) -> bool:
         return len(self.buffer) == self.side**2 * 3
@@ -103,6 +106,9 @@ class CameraHealth(_Message, frozen=True):
     in_view: Count = 0
     skipping: bool = False
     shed: Count = 0
+    spell: Name | None = None
+    """Names this unbroken stretch of watching. A new name means that there was a gap."""
+    sent_at: Number | None = None
 
 
 class Ready(_Message, frozen=True):
@@ -120,7 +126,7 @@ class Descriptor(_Message, frozen=True):
     model: Name
 
     def buffer_fits(self) -> bool:
-        return bool(self.buffer) and len(self.buffer) % 4 == 0 and bool(np.isfinite(self.vector).all())
+        return bool(self.buffer) and len(self.buffer) % 4 == 0 and bool(np.abs(self.vector).max() <= 1.001)
 
     @property
     def key(self) -> tuple[str, int]:
@@ -168,8 +174,8 @@ def encode(message: Message) -> list[bytes]:
 
 
 def decode(frames: Sequence[bytes]) -> Message:
-    if len(frames) != 2 or len(frames[0]) > MAX_HEADER_BYTES:
-        raise WireError("a message is a short header and one buffer")
+    if len(frames) != 2 or len(frames[0]) > MAX_HEADER_BYTES or len(frames[1]) > MAX_BUFFER_BYTES:
+        raise WireError("a message is a short header and one buffer of 1 MB at most")
     try:
         version, header = _envelope.decode(frames[0])
         if version != VERSION:

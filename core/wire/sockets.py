@@ -9,16 +9,20 @@ import zmq
 import zmq.auth
 from prometheus_client import Counter
 from zmq.auth.thread import ThreadAuthenticator
+from zmq.utils.monitor import recv_monitor_message
 
 from core import CheckpointError
 from core.settings import Site
-from core.wire.messages import MAX_FRAME_BYTES, Message, WireError, decode, encode
+from core.wire.messages import MAX_BUFFER_BYTES, Message, WireError, decode, encode
 
 MATCHER_KEY, STAGE_KEY = "matcher", "stage"
 BATCH = 256
+PEER_EVENTS = zmq.EVENT_DISCONNECTED | zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
 
 log = logging.getLogger(__name__)
 REFUSED = Counter("checkpoint_messages_refused", "Messages that were malformed or not expected")
+PEERS_REFUSED = Counter("checkpoint_peers_refused", "Connections that failed to show a known key")
+PEERS_LOST = Counter("checkpoint_peers_lost", "Connections that ended, or were cut off for an oversized message")
 
 
 def create_keys(folder: Path) -> None:
@@ -56,6 +60,9 @@ class Link:
                 self.refuse(str(error))
         return received
 
+    def is_connected(self, wait_s: float) -> bool:
+        return bool(self._socket.poll(round(wait_s * 1000), zmq.POLLOUT))
+
     def _readable(self) -> bool:
         return bool(int(self._socket.getsockopt(zmq.EVENTS)) & zmq.POLLIN)
 
@@ -66,10 +73,25 @@ class Link:
             log.warning("Refused a message: %s", reason)
 
 
+class Listener(Link):
+    def __init__(self, socket: zmq.Socket[bytes], events: zmq.Socket[bytes]) -> None:
+        super().__init__(socket)
+        self._events = events
+
+    def count_peers(self) -> None:
+        while self._events.poll(0):
+            was_lost = recv_monitor_message(self._events)["event"] == zmq.EVENT_DISCONNECTED
+            (PEERS_LOST if was_lost else PEERS_REFUSED).inc()
+
+
 @contextmanager
-def listen(site: Site) -> Iterator[Link]:
-    address = site.settings.matcher.address
-    with zmq.Context() as context, _socket(context, zmq.ROUTER, site, MATCHER_KEY) as socket:
+def listen(site: Site) -> Iterator[Listener]:
+    address = site.settings.matcher.listen or site.settings.matcher.address
+    with (
+        zmq.Context() as context,
+        _socket(context, zmq.ROUTER, site, MATCHER_KEY) as socket,
+        socket.get_monitor_socket(PEER_EVENTS) as events,
+    ):
         authenticator = ThreadAuthenticator(context)
         authenticator.start()
         try:
@@ -80,10 +102,11 @@ def listen(site: Site) -> Iterator[Link]:
             except zmq.ZMQError as error:
                 raise CheckpointError(
                     f"Cannot listen on {address} ({zmq.strerror(error.errno or 0)}). "
-                    "Stop what is using it, or change matcher.address"
+                    "Stop what is using it, or change matcher.address or matcher.listen"
                 ) from None
-            yield Link(socket)
+            yield Listener(socket, events)
         finally:
+            socket.disable_monitor()
             authenticator.stop()
 
 
@@ -102,7 +125,7 @@ def _socket(context: zmq.Context[zmq.Socket[bytes]], kind: int, site: Site, key:
     socket.curve_publickey, socket.curve_secretkey = public, secret or b""
     socket.linger = 0
     socket.sndhwm = socket.rcvhwm = BATCH
-    socket.maxmsgsize = MAX_FRAME_BYTES
+    socket.maxmsgsize = 2 * MAX_BUFFER_BYTES  # beyond this the peer is cut off before its message is read
     socket.heartbeat_ivl, socket.heartbeat_timeout = 2000, 6000  # notices a peer that vanished silently
     return socket
 

@@ -12,7 +12,7 @@ from fastapi import Depends, Form, HTTPException, Path, Query, Request
 
 from core.records.audit import Actor
 from core.records.database import Database
-from core.records.tables import Role, User
+from core.records.tables import MAX_ID, Role, User
 from core.settings import Site
 from review import accounts
 from review.console.throttle import Throttle
@@ -24,7 +24,6 @@ from review.wall import Wall
 
 OVERVIEW_FRESH_S = 1.0
 ON_DUTY_S = 30
-MAX_ID = 2**62
 
 Id = Annotated[int, Path(ge=1, le=MAX_ID)]
 Before = Annotated[int | None, Query(ge=1, le=MAX_ID, description="Only those with a lower id, for the next page.")]

@@ -10,10 +10,10 @@ from fastapi import APIRouter, Query
 from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse
 
-from core.records.tables import Visit
+from core.records.tables import MAX_ID, Visit
 from review import accounts, queue
 from review.console.api import visits
-from review.console.context import MAX_ID, Anyone, Console, TheConsole, Visitor
+from review.console.context import Anyone, Console, TheConsole, Visitor
 from review.console.frame import warnings
 from review.console.rendering import templates
 from review.views import visit_view

@@ -85,5 +85,6 @@ def make_first_admin(
 def _enter(request: Request, console: Console, session: Session, user: User, to: str = "/") -> Response:
     response = RedirectResponse(to, 303)
     token = accounts.log_in(session, user, time.time())
-    response.set_cookie(console.cookie, token, httponly=True, samesite="lax", secure=request.url.scheme == "https")
+    is_tls = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")  # as via a proxy
+    response.set_cookie(console.cookie, token, httponly=True, samesite="lax", secure=is_tls)
     return response

@@ -13,6 +13,8 @@ from review.console.context import FromOwnForm, Id, Judge, TheConsole
 
 router = APIRouter(dependencies=[FromOwnForm])
 VERDICTS = Counter("checkpoint_verdicts", "Verdicts given", ["answer"])
+for _answer in Answer:
+    VERDICTS.labels(_answer)
 
 
 @router.post("/visits/{visit_id}/verdict")

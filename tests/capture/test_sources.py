@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from capture import CameraError, sources, webcam
-from capture.frames import Sampler
+from capture.sampler import Sampler
 from core.faces.picture import Region, reduced
 from core.settings import Camera
 from tests.support.programs import needs

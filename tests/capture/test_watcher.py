@@ -58,8 +58,8 @@ def test_unusable_faces_are_counted_and_never_sent(staging, flaw, compose, sface
 
 
 def test_an_empty_scene_is_hardly_searched(compose, sface, monkeypatch):
-    searches, find = [], sface.detector.find
-    monkeypatch.setattr(sface.detector, "find", lambda image: searches.append(1) or find(image))
+    searches, find = [], sface.detector.find_in_video
+    monkeypatch.setattr(sface.detector, "find_in_video", lambda image: searches.append(1) or find(image))
     assert watch_video(compose(seconds=8, rate=0)[0], sface) == ([], [])
     assert len(searches) == 2
 

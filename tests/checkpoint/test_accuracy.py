@@ -85,7 +85,7 @@ def test_a_sites_own_model_flags_nobody_until_it_is_calibrated(make_site, folder
         return checkpoint("scan", people[0].photos[1], people[1].photos[3], site=site, env=env).stderr
 
     assert re.search("0 flagged.*until `checkpoint calibrate`", scan())
-    assert Calibrator(site, Database(site.database)).from_files(sorted(folder.iterdir())[1:], as_json=False)
+    assert Calibrator(site, Database(site)).from_files(sorted(folder.iterdir())[1:], as_json=False)
     assert re.search("1 cleared, 1 flagged.*calibrated here on", scan())
     assert re.search("(?s)other settings.*0 flagged", scan(CHECKPOINT_FACES__ONNX__CHANNELS="bgr"))
 
@@ -94,7 +94,7 @@ def test_a_sites_own_model_flags_nobody_until_it_is_calibrated(make_site, folder
 def test_shadow_mode_flags_nobody_and_counts_regulars_once(make_site, scene, sface):
     video, script = scene
     site = make_site(cameras={"door": {"source": str(video), "loop": True}}, matcher={"budget": 100})
-    database = Database(site.database)
+    database = Database(site)
     records.enrol(database, sface, script.watchlist)
     checkpoint("calibrate", "--start-shadow", site=site)
     with running(site):
@@ -113,7 +113,7 @@ def test_shadow_mode_flags_nobody_and_counts_regulars_once(make_site, scene, sfa
 def test_a_walk_test_reports_each_camera_and_raises_no_flag(make_site, scene, compose, tmp_path):
     video, script = scene
     site = make_site(cameras={"door": {"source": str(video)}, "yard": {"source": str(compose(seconds=2, rate=0)[0])}})
-    database = Database(site.database)
+    database = Database(site)
     (tmp_path / "volunteers.csv").write_text(
         "name,photo\n" + "".join(f"{n},{p}\n" for n, p in script.watchlist.items())
     )

@@ -49,8 +49,10 @@ def press(page, key, heading):
 
 def click(page, name):
     """A button that loads a page once its work is done."""
+    (button := page.get_by_role("button", name=name, exact=True).first).wait_for()
+    page.wait_for_load_state()
     with page.expect_navigation():
-        page.get_by_role("button", name=name, exact=True).first.click()
+        button.click()
 
 
 def drop(page, path):
@@ -187,7 +189,7 @@ def test_an_auditors_day_by_keyboard_alone(site, database, new_page):
 def test_the_monitor_shows_blurred_faces_and_one_button_pauses_scanning(make_site, compose, sface, new_page):
     video, script = compose(listed=1, listed_share=1, seconds=21, passage_s=20, rate=0.01, fps=5, face_px=(90, 100))
     site = make_site(cameras={"door": {"source": str(video), "loop": True}})
-    database = Database(site.database)
+    database = Database(site)
     records.enrol(database, sface, script.watchlist)
     records.add_users(database, "admin", role=Role.ADMIN)
 

@@ -28,7 +28,7 @@ def answer(page, site, visit, verdict, heading):
 def test_two_verdicts_give_one_webhook_call_and_anything_less_gives_none(make_site, scene, rtsp, webhook, new_page):
     video, script = scene
     site = make_site(cameras={"door": {"source": rtsp.url}}, worker={"count": 2}, actions={"webhook": webhook.url})
-    database = Database(site.database)
+    database = Database(site)
     for name, photo in script.watchlist.items():
         checkpoint("watchlist", "add", name, photo, "--reason", "A test", site=site)
     for name in ("first", "second"):
@@ -64,7 +64,7 @@ def test_a_full_run_tries_no_connection_beyond_loopback(make_site, scene, rtsp, 
     """Traced at the system calls, so that FFmpeg, OpenVINO and name look-ups are seen too."""
     video, script = scene
     site = make_site(cameras={"door": {"source": rtsp.url}}, actions={"webhook": webhook.url}, review={"verdicts": 1})
-    database, trace = Database(site.database), tmp_path / "trace"
+    database, trace = Database(site), tmp_path / "trace"
     calls = "trace=connect,bind,sendto,sendmsg,sendmmsg"
     traced = [needs("strace"), "-f", "--seccomp-bpf", "-s", "0", "-e", calls, "-A", "-o", trace, *CHECKPOINT]
     env = {"CI": "", "HOME": str(tmp_path)}  # telemetry keeps quiet in CI, or where it was once declined
@@ -95,7 +95,7 @@ def test_a_full_run_tries_no_connection_beyond_loopback(make_site, scene, rtsp, 
 def test_killed_stages_are_restarted_and_nobody_is_lost_or_doubled(make_site, scene, sface):
     video, script = scene
     site = make_site(cameras={"door": {"source": str(video)}})
-    database = Database(site.database)
+    database = Database(site)
     records.enrol(database, sface, script.watchlist)
     with running(site) as supervisor:
         until(lambda: records.rows(database, Flag))
@@ -140,7 +140,7 @@ def is_alive(process):
 def test_strangers_leave_only_counts(make_site, compose, people, sface):
     video, script = compose(listed=1, listed_share=0, seconds=6, rate=2)
     site = make_site(cameras={"door": {"source": str(video)}})
-    database = Database(site.database)
+    database = Database(site)
     records.enrol(database, sface, script.watchlist)
     before, files = records.stored_buffers(site), set(site.folder.rglob("*"))
     with running(site):
@@ -153,7 +153,7 @@ def test_strangers_leave_only_counts(make_site, compose, people, sface):
 def test_someone_in_view_is_flagged_once_they_are_enrolled(make_site, compose, sface):
     video, script = compose(listed=1, listed_share=1, seconds=61, passage_s=60, rate=0.01, fps=5, size=(480, 360))
     site = make_site(cameras={"door": {"source": str(video)}})
-    database = Database(site.database)
+    database = Database(site)
     with running(site):
         until(lambda: records.camera_state(database) and records.status(database).cameras["door"].in_view)
         assert not records.rows(database, Flag)
@@ -169,7 +169,7 @@ def test_a_camera_with_an_awkward_password_is_watched_again_after_an_outage(make
     password = "p@ss#w!rd$"
     right = {"source": rtsp.url, "username": "viewer", "password": password}
     site = make_site(cameras={"door": right, "wrong": {"source": rtsp.url.replace("//", "//viewer:hunter2@")}})
-    database = Database(site.database)
+    database = Database(site)
     with running(site) as supervisor:
         for _ in range(2):
             with rtsp.serving("viewer", password), rtsp.publishing(scene[0], loop=True):

@@ -60,7 +60,7 @@ def test_an_installed_copy_does_the_main_job(package, environment, scene, tmp_pa
     passages = json_lines(checkpoint("scan", video, "--json", command=command))
     assert [each["name"] for each in passages if each["outcome"] == "flagged"] == [name]
     site = Site.open(tmp_path / "site")
-    database = Database(site.database)
+    database = Database(site)
     with running(site, command=command):
         assert until(lambda: records.flagged_names(database)) == [name]
         assert "Log in" in until(lambda: get(site.settings.review.url + "/login"))

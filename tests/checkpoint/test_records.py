@@ -74,7 +74,7 @@ def test_a_backup_of_a_running_site_restores_whole_and_acts_on_nothing_again(mak
     video, script = scene
     cameras = {"door": {"source": str(video), "loop": True, "password": "hunter2"}}
     site = make_site(cameras=cameras, actions={"webhook": "http://127.0.0.1:9/hunter2"})
-    database, backup = Database(site.database), tmp_path / "backup.zip"
+    database, backup = Database(site), tmp_path / "backup.zip"
     records.enrol(database, sface, script.watchlist)
     with running(site):
         visit = until(lambda: records.rows(database, Visit)[1:])[0]
@@ -87,8 +87,8 @@ def test_a_backup_of_a_running_site_restores_whole_and_acts_on_nothing_again(mak
     checkpoint("restore", backup, "--site", tmp_path / "restored")
     restored = Site.open(tmp_path / "restored")
     assert restored.settings == site.settings
-    assert {each.state for each in records.rows(Database(restored.database), Visit)} == {"confirmed", "expired"}
-    assert [each.state for each in records.rows(Database(restored.database), Delivery)] == ["undelivered"]
+    assert {each.state for each in records.rows(Database(restored), Visit)} == {"confirmed", "expired"}
+    assert [each.state for each in records.rows(Database(restored), Delivery)] == ["undelivered"]
     assert "3 flagged" in checkpoint("scan", video, site=restored).stderr
     checkpoint("audit", "verify", site=restored)
     log = checkpoint("audit", "list", site=restored)

@@ -18,13 +18,13 @@ def test_a_database_from_a_newer_release_is_left_alone(site, database):
     with database.write() as session:
         session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
     with pytest.raises(RecordsError, match="newer"):
-        Database(site.database)
+        Database(site)
 
 
 def test_a_missing_or_damaged_database_is_not_replaced_by_an_empty_one(site):
     site.database.write_bytes(b"damaged" * 1000)
     with pytest.raises(RecordsError, match="not a database"):
-        Database(site.database)
+        Database(site)
     site.database.unlink()
     with pytest.raises(RecordsError, match="missing"):
-        Database(site.database)
+        Database(site)

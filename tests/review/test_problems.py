@@ -16,7 +16,7 @@ WATCHING = CameraStatus("watching", "", 0, 0, False)
 
 def warnings(app, database, reader="admin", on_duty=("second",), **change):
     healthy = SiteStatus(
-        at=time.time() + 60,
+        at=time.time() + 5,
         method="sface",
         threshold=ThresholdStatus(0.4, 10, "shipped table"),
         entries=1,
@@ -39,6 +39,8 @@ def warnings(app, database, reader="admin", on_duty=("second",), **change):
     [
         ({}, None),
         ({"at": 0}, "The matcher is not running"),
+        ({"at": time.time() + 9999}, "its clock differs"),
+        ({"cameras": {"door": replace(WATCHING, clock_behind_s=-90)}}, "90 s fast"),
         ({"workers": 0}, "No worker is running"),
         ({"entries": 0}, "The watchlist is empty"),
         ({"backlog_s": 9}, "9 s behind"),
@@ -55,7 +57,7 @@ def warnings(app, database, reader="admin", on_duty=("second",), **change):
 )
 def test_the_console_and_prometheus_never_look_healthy_while_blind(change, words, app, console, database):
     assert [words in each for each in warnings(app, database, **change)] == ([True] if words else [])
-    _, problems = SiteCollector(console.look_around).collect()
+    *_, problems = SiteCollector(console.look_around).collect()
     assert sum(sample.value for sample in problems.samples) == bool(words)
 
 

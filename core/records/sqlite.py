@@ -1,0 +1,65 @@
+"""Records in one SQLite file: the default, for a site on one machine."""
+
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, text
+from sqlalchemy.exc import DisconnectionError
+
+SCRUB_WAIT_S = 0.5  # writers wait meanwhile
+
+
+class Sqlite:
+    def __init__(self, path: Path, lock_wait_s: float) -> None:
+        self.name, self._path, self._lock_wait_s = str(path), path, lock_wait_s
+        self.reader = create_engine(
+            URL.create("sqlite", database=str(path)),
+            creator=lambda: self._connect(self._lock_wait_s),
+            hide_parameters=True,
+            max_overflow=-1,
+        )
+        self.writer: Engine = self.reader.execution_options(writes=True)
+        event.listen(self.reader, "connect", self._configure)
+        event.listen(self.reader, "checkout", self._check_file)
+        event.listen(self.reader, "begin", _begin)
+
+    def scrub(self) -> bool:
+        """Empty SQLite's log, which still holds what was deleted. An open reader makes this fail."""
+        with suppress(sqlite3.OperationalError), closing(self._connect(SCRUB_WAIT_S)) as connection:
+            busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            return not busy
+        return False
+
+    def last_id(self, connection: Connection, table: Table) -> int:
+        return connection.scalar(text("SELECT seq FROM sqlite_sequence WHERE name = :name"), {"name": table.name}) or 0
+
+    def set_last_id(self, connection: Connection, table: Table, last: int) -> None:
+        values = {"name": table.name, "last": last}
+        connection.execute(text("DELETE FROM sqlite_sequence WHERE name = :name"), values)
+        connection.execute(text("INSERT INTO sqlite_sequence VALUES (:name, :last)"), values)
+
+    def _connect(self, wait_s: float) -> sqlite3.Connection:
+        """Never makes the file. `_begin` starts transactions, which the driver would start too late."""
+        uri = f"{self._path.absolute().as_uri()}?mode=rw"
+        return sqlite3.connect(uri, wait_s, isolation_level=None, check_same_thread=False, uri=True)
+
+    def _configure(self, connection: sqlite3.Connection, record: Any) -> None:
+        record.info["file"] = self._file()
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    def _check_file(self, _connection: Any, record: Any, _proxy: Any) -> None:
+        """An open connection would go on writing to a file that has been deleted."""
+        if record.info["file"] != self._file():
+            raise DisconnectionError
+
+    def _file(self) -> int | None:
+        with suppress(OSError):
+            return self._path.stat().st_ino
+        return None
+
+
+def _begin(connection: Connection) -> None:
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")

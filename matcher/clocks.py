@@ -1,0 +1,28 @@
+"""Putting the times that capture gives on the matcher's own clock."""
+
+from collections import defaultdict, deque
+
+SAMPLES = 30
+TOLERANCE_S = 0.5
+MAX_AGE_S = 86400
+
+
+class Clocks:
+    """A message cannot arrive before it was sent, so the quickest of the latest ones shows a clock's error."""
+
+    def __init__(self) -> None:
+        self._lags: defaultdict[str, deque[float]] = defaultdict(lambda: deque(maxlen=SAMPLES))
+
+    def note(self, camera: str, sent_at: float | None, wall: float) -> None:
+        if sent_at is not None:
+            self._lags[camera].append(wall - sent_at)
+
+    def behind_s(self, camera: str) -> float:
+        lag = min(self._lags[camera], default=0)
+        return lag if abs(lag) > TOLERANCE_S else 0
+
+    def corrected(self, camera: str, at: float, sent_at: float | None, wall: float) -> float:
+        """A shot may come before any report of health, so its own lag counts too."""
+        if not self._lags[camera]:
+            self.note(camera, sent_at, wall)
+        return min(max(at + self.behind_s(camera), wall - MAX_AGE_S), wall)
