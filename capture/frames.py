@@ -1,6 +1,5 @@
 """A decoded frame, kept as the decoder's own planes."""
 
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -17,11 +16,8 @@ PLANAR = frozenset(f"yuv{kind}{sampling}p" for kind in ("", "j") for sampling in
 class Frame:
     """An upright picture. Converting a whole 1080p frame to colour would cost as much as decoding it."""
 
-    def __init__(
-        self, frame: av.VideoFrame, at: float, rotation: int = 0, redo: Callable[[], "Frame | None"] = lambda: None
-    ) -> None:
-        """`redo` gives a better copy, if this one was decoded roughly."""
-        self.at, self._redo = at, redo
+    def __init__(self, frame: av.VideoFrame, at: float) -> None:
+        self.at, quarter_turns = at, round(frame.rotation / 90)
         if frame.format.name not in PLANAR:
             frame = frame.reformat(
                 format="yuv420p", dst_colorspace=Colorspace.ITU601, dst_color_range=ColorRange.JPEG, threads=1
@@ -30,15 +26,11 @@ class Frame:
             bt709=frame.colorspace == Colorspace.ITU709,
             full_range=frame.color_range == ColorRange.JPEG or frame.format.name.startswith("yuvj"),
         )
-        self.luma, *self._chroma = (np.rot90(_pixels(plane), round(rotation / 90)) for plane in frame.planes)
+        self.luma, *self._chroma = (np.rot90(_pixels(plane), quarter_turns) for plane in frame.planes)
 
     @property
     def size(self) -> tuple[int, int]:
         return self.luma.shape[1], self.luma.shape[0]
-
-    def exact(self) -> "Frame":
-        """Fit to take shots from. Ask before the next packet is decoded."""
-        return self._redo() or self
 
     def cut(self, region: Region, size: tuple[int, int]) -> Pixels:
         down, across = (round(full / part) for full, part in zip(self.luma.shape, self._chroma[0].shape, strict=True))

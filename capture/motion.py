@@ -17,25 +17,32 @@ BLIND_AFTER_S = 20.0
 
 class Motion:
     def __init__(self, min_face_px: int) -> None:
-        self._cell_px = min_face_px / CELLS_ACROSS_A_FACE
+        self._min_face_px = min_face_px
         self._latest: Pixels | None = None
         self._reference: Pixels | None = None
-        self._at = self._changed_at = self._detailed_at = 0.0
+        self._at = self._moved_at = self._changed_at = self._detailed_at = 0.0
+
+    def thumbnail(self, luma: Pixels) -> Pixels:
+        size = [max(1, round(side * CELLS_ACROSS_A_FACE / self._min_face_px)) for side in luma.shape[::-1]]
+        return cv2.resize(cv2.resize(luma, [2 * side for side in size]), size)
 
     def moved(self, luma: Pixels, at: float) -> bool:
         """Whether the scene differs from when it last moved, so that slow change adds up."""
-        size = [max(1, round(side / self._cell_px)) for side in luma.shape[::-1]]
-        cells = cv2.resize(cv2.resize(luma, [2 * side for side in size]), size)
-        if _differs(cells, self._latest, 0, OVERLAY_SHARE * cells.size):
+        cells = self.thumbnail(luma)
+        if differs(cells, self._latest, 0, OVERLAY_SHARE * cells.size):
             self._changed_at = at
         levels = np.sort(cells[::3, ::3], axis=None)
         if int(levels[-1 - len(levels) // 20]) - int(levels[len(levels) // 20]) > FLAT_CONTRAST:
             self._detailed_at = at
         self._latest, self._at = cells, at
-        moved = _differs(cells, self._reference, CHANGED_BY, CHANGED_CELLS)
+        moved = differs(cells, self._reference)
         if moved:
-            self._reference = cells
+            self._reference, self._moved_at = cells, at
         return moved
+
+    @property
+    def still_for_s(self) -> float:
+        return self._at - self._moved_at
 
     @property
     def state(self) -> CameraState:
@@ -46,7 +53,7 @@ class Motion:
         return CameraState.WATCHING
 
 
-def _differs(cells: Pixels, earlier: Pixels | None, by: int, count: float) -> bool:
+def differs(cells: Pixels, earlier: Pixels | None, by: int = CHANGED_BY, count: float = CHANGED_CELLS) -> bool:
     if earlier is None or earlier.shape != cells.shape:
         return True
-    return bool((cv2.absdiff(cells, earlier) > by).sum() >= count)
+    return bool(np.count_nonzero(cv2.absdiff(cells, earlier) > by) >= count)

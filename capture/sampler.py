@@ -1,4 +1,4 @@
-"""Turning packets into the few frames a second that are looked at."""
+"""Turning packets into the few frames a second that are looked at, decoding no more than that takes."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,44 +6,92 @@ from typing import Any
 import av
 from av.video.codeccontext import VideoCodecContext
 
-from capture.decoder import Decoder
+from capture.doze import Doze, seconds_apart, stride_for
 from capture.frames import Frame
+from capture.motion import Motion
 
 USUAL_STEP_S = 1 / 25  # stands in where a timestamp is missing or goes backwards
 MAX_KEYFRAME_WAIT = 300  # packets; some cameras refresh gradually and never send another keyframe
-ROUGH_AFTER_S = 3.0  # about as long as it takes rough decoding to save the cost of ending it
+PROGRESSIVE = 1
 
 
 class Sampler:
     """Gives a frame whenever a look is due and the picture is whole."""
 
-    def __init__(self, context: VideoCodecContext, looks_per_second: float, hurry: bool = False) -> None:
-        self._decoder = Decoder(context, hurry)
+    def __init__(self, decoder: VideoCodecContext, looks_per_second: float, hurry: bool = False) -> None:
+        """`hurry` decodes on every core. That costs more in total, so live cameras do not."""
+        decoder.thread_count, decoder.thread_type = 0 if hurry else 1, "AUTO"
+        self._decoder = decoder
         self._interval = 1 / looks_per_second
+        self._is_intra_only = decoder.codec.intra_only
+        self._is_plain_h264 = decoder.name == "h264" and decoder.field_order <= PROGRESSIVE
         self._stamp: float | None = None
-        self._at = self._due = self._exact_at = 0.0
+        self._at = self._due = 0.0
         self._keyframe_wait = MAX_KEYFRAME_WAIT
+        self._keyframe: av.Packet[Any] | None = None
+        self._since_keyframe = 0
+        self._doze: Doze | None = None
         self.damaged = 0
+        self.behind_s = 0.0
+        """How much older than the latest packet the frame just given is."""
 
     def skip_to_keyframe(self) -> None:
         self._keyframe_wait = MAX_KEYFRAME_WAIT
 
-    def feed(self, packet: "av.Packet[Any]") -> Iterator[Frame]:
+    def feed(self, packet: "av.Packet[Any]", idle: Motion | None = None) -> Iterator[Frame]:
+        """While the scene is empty and still, pass its `Motion` as `idle`: only keyframes are then given."""
         if self._keyframe_wait and packet.size and not packet.is_keyframe:
             self._keyframe_wait -= 1
             return
         self._keyframe_wait = 0
+        self._since_keyframe += 1
         try:
-            frames = self._decoder.decode(packet, self._may_be_due(packet), self._at - self._exact_at > ROUGH_AFTER_S)
-        except av.FFmpegError:
-            return self._on_damage()
+            if packet.is_keyframe:
+                yield from self._begin_group(packet, idle)
+            elif self._doze is None:
+                yield from self._sample(self._decode(packet))
+            elif packet.size and (self._doze.is_disturbed(self._decoder, packet) or idle is None):
+                yield from self._catch_up(self._doze.held)
+        except (av.FFmpegError, _SmearedError):
+            self.damaged += 1
+            self.skip_to_keyframe()  # every frame up to then inherits the smear
+
+    def _begin_group(self, keyframe: "av.Packet[Any]", idle: Motion | None) -> Iterator[Frame]:
+        last_group = self._since_keyframe, seconds_apart(self._keyframe or keyframe, keyframe)
+        self._keyframe, self._since_keyframe, self._doze = keyframe, 0, None
+        frames = self._decode(keyframe)
+        yield from self._sample(frames)
+        is_prompt = len(frames) == 1 and frames[0].pts == keyframe.pts and not self._decoder.has_b_frames
+        if idle and is_prompt and self._is_plain_h264:
+            stride = stride_for(frames[0], *last_group, 1 / self._interval)
+            self._decoder.skip_frame = "DEFAULT"
+            self._doze = Doze(keyframe, frames[0], stride, idle) if stride else None
+
+    def _catch_up(self, held: "list[av.Packet[Any]]") -> Iterator[Frame]:
+        self._doze = None
+        self._decoder.flush_buffers()
+        self._decoder.decode(held[0])
+        for packet in held[1:]:
+            self.behind_s = max(0, seconds_apart(packet, held[-1]))
+            yield from self._sample(self._decode(packet))
+
+    def _decode(self, packet: "av.Packet[Any]") -> list[av.VideoFrame]:
+        """A frame that will not be looked at is decoded only if others may depend on it."""
+        if self._is_intra_only and not self._may_be_due(packet):
+            return []
+        if self._is_plain_h264:
+            self._decoder.skip_frame = "DEFAULT" if self._may_be_due(packet) else "NONREF"
+        return self._decoder.decode(packet)
+
+    def _sample(self, frames: list[av.VideoFrame]) -> Iterator[Frame]:
         for frame in frames:
             self._advance(frame.time)
             if frame.is_corrupt:
-                return self._on_damage()
+                raise _SmearedError
             if self._is_due(self._at):
                 self._due = max(self._due + self._interval, self._at + self._interval / 2)
-                yield Frame(frame, self._at, self._decoder.rotation, self._redo)
+                yield Frame(frame, self._at)
+        self.behind_s = 0
 
     def _is_due(self, at: float) -> bool:
         return at >= self._due - 1e-3
@@ -54,26 +102,15 @@ class Sampler:
         ahead_s = packet.pts * float(packet.time_base) - self._stamp
         return ahead_s <= 0 or self._is_due(self._at + ahead_s)
 
-    def _redo(self) -> Frame | None:
-        self._exact_at = self._at
-        try:
-            frames = self._decoder.replay()
-        except av.FFmpegError:
-            self._on_damage()
-            return None
-        return Frame(frames[-1], self._at, self._decoder.rotation) if frames else None
-
-    def _on_damage(self) -> None:
-        """Every frame up to the next keyframe inherits the smear."""
-        self.damaged += 1
-        self._exact_at = self._at
-        self.skip_to_keyframe()
-
     def _advance(self, stamp: float | None) -> None:
         """Seconds since the first frame, going forwards whatever the timestamps do."""
         if self._due:
             self._at += seconds_between(self._stamp, stamp)
         self._stamp = stamp
+
+
+class _SmearedError(Exception):
+    pass
 
 
 def seconds_between(earlier: float | None, later: float | None) -> float:

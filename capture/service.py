@@ -111,14 +111,14 @@ class CameraLoop:
             self._sampler.skip_to_keyframe()
             return self._skip()
         damaged = self._sampler.damaged
-        for frame in self._sampler.feed(arrived.packet):
+        for frame in self._sampler.feed(arrived.packet, None if self._is_on_the_wall else self._watcher.idle):
             if late_s > LATE_S:
                 self._skip()
                 continue
             if self._wanted.paused:
                 self._watcher.motion.moved(frame.luma, frame.at)  # so that a blind camera still shows
             else:
-                self._look(frame, seen_at=time.time() - late_s)
+                self._look(frame, seen_at=time.time() - (time.monotonic() - arrived.at) - self._sampler.behind_s)
             self._looked_at = time.monotonic()
             self._become(self._watcher.motion.state)
         if self._sampler.damaged > damaged:
@@ -129,10 +129,14 @@ class CameraLoop:
         self._send(replace(each, at=seen_at) if isinstance(each, ShotMessage) else each for each in reports)
         LOOKS.labels(self._name).inc()
         now = time.monotonic()
-        if self._wanted.previews and now - self._wanted_at < LEASE_S and now - self._previewed_at >= PREVIEW_GAP_S:
+        if self._is_on_the_wall and now - self._previewed_at >= PREVIEW_GAP_S:
             self._previewed_at = now
             for unblurred in {False, self._wanted.unblurred}:
                 self._link.send(preview(self._name, frame, self._watcher.faces(frame.at), unblurred))
+
+    @property
+    def _is_on_the_wall(self) -> bool:
+        return self._wanted.previews and time.monotonic() - self._wanted_at < LEASE_S
 
     def _skip(self) -> None:
         self._skipped_at = time.monotonic()

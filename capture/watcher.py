@@ -14,6 +14,7 @@ from core.wire.messages import End, Receipt, ShotMessage
 
 # How long a still scene goes unsearched, with someone in it and with nobody.
 STILL_OCCUPIED_S, STILL_EMPTY_S = 1.0, 5.0
+IDLE_AFTER_S = 1.0
 
 Report = ShotMessage | End
 
@@ -30,16 +31,18 @@ class Watcher:
     def in_view(self) -> int:
         return len(self._passages)
 
+    @property
+    def idle(self) -> Motion | None:
+        """For `Sampler.feed`."""
+        return self.motion if not self._passages and self.motion.still_for_s >= IDLE_AFTER_S else None
+
     def look(self, frame: Frame) -> list[Report]:
         reports: list[Report] = [*self._end(self._tracker.remove_departed(frame.at))]
         still_s = STILL_OCCUPIED_S if self._passages else STILL_EMPTY_S
-        if self.motion.moved(frame.luma, frame.at):
-            self._search(frame := frame.exact())
-        elif frame.at - self._searched_at >= still_s:
+        if self.motion.moved(frame.luma, frame.at) or frame.at - self._searched_at >= still_s:
             self._search(frame)
-        else:
-            return reports
-        return [*reports, *self._shoot(frame.exact())] if self._tracker.tracks else reports
+            reports += self._shoot(frame)
+        return reports
 
     def faces(self, at: float) -> list[tuple[Passage, Face]]:
         """Everyone in view, with those who were just lost where they should be by now."""
