@@ -35,9 +35,9 @@ class Sighting:
     def of(cls, face: Face, image: Pixels, scale: float) -> "Sighting":
         """From a face found on `image`, which is the frame reduced by `scale`."""
         side = max(PATCH_PX, round(face.span * PATCH_SPANS))
-        head = cv2.getRectSubPix(image, (side, side), face.landmarks.mean(axis=0).tolist())
-        patch = cv2.resize(head, (PATCH_PX, PATCH_PX), interpolation=cv2.INTER_AREA).ravel()
-        return cls(face.moved(1 / scale), unit(patch - patch.mean()))
+        head = cv2.getRectSubPix(image, (side, side), (face.landmarks.sum(axis=0) / 5).tolist())
+        patch = cv2.resize(head, (PATCH_PX, PATCH_PX), interpolation=cv2.INTER_AREA).ravel().astype(np.float32)
+        return cls(face.moved(1 / scale), unit(patch - patch.sum() / patch.size))
 
 
 @dataclass(eq=False)

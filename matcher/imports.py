@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from core.faces.methods import Method
 from core.faces.photos import PhotoError
@@ -14,12 +15,15 @@ from matcher.enrolment import Enrolled, Enrolment, Terms
 from matcher.portraits import Portrait, digest_of, read_portrait
 from matcher.roster import Person
 
+WORTH_PROCESSES = 300  # photos; starting them takes a second
 FIELD_WORDS = {"external_id": "id", "expires_at": "expiry"}
 
 
 @dataclass
 class Imported:
     person: Person
+    unseen: list[Path] = field(default_factory=list)
+    """Those of their photos that are not enrolled yet."""
     portraits: list[Portrait] = field(default_factory=list)
     refusals: list[tuple[str, str]] = field(default_factory=list)
     """What was refused, and why."""
@@ -50,20 +54,9 @@ def import_people(
     people: Sequence[Person], enrolment: Enrolment, faces: Faces, actor: Actor, terms: Terms
 ) -> Iterator[Imported]:
     known = enrolment.known_photos()
-
-    def examine(person: Person, method: Method) -> Imported:
-        result = Imported(person)
-        for path in person.photos:
-            try:
-                if known_id := known.get((digest_of(path), person.external_id or person.name.strip())):
-                    result.known_id = known_id
-                else:
-                    result.portraits.append(read_portrait(path, method))
-            except PhotoError as error:
-                result.refusals.append((str(path), str(error)))
-        return result
-
-    for result in on_all_cores(examine, people, faces):
+    sifted = (_sift(person, known) for person in people)
+    is_long = sum(len(person.photos) for person in people) >= WORTH_PROCESSES
+    for result in on_all_cores(_examine, sifted, faces, in_processes=is_long):
         person, refusal = result.person, result.refusals[0][1] if result.refusals else None
         details = Details(person.name, person.reason, person.instruction, person.external_id or None, person.expires_at)
         try:
@@ -75,3 +68,25 @@ def import_people(
         except EntryError as error:
             result.refusals.append((person.origin, str(error)))
         yield result
+
+
+def _sift(person: Person, known: dict[tuple[str, str], int]) -> Imported:
+    result = Imported(person)
+    for path in person.photos:
+        try:
+            if known and (known_id := known.get((digest_of(path), person.external_id or person.name.strip()))):
+                result.known_id = known_id
+            else:
+                result.unseen.append(path)
+        except PhotoError as error:
+            result.refusals.append((str(path), str(error)))
+    return result
+
+
+def _examine(result: Imported, method: Method) -> Imported:
+    for path in result.unseen:
+        try:
+            result.portraits.append(read_portrait(path, method))
+        except PhotoError as error:
+            result.refusals.append((str(path), str(error)))
+    return result

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import cv2
+
 from core.faces.alignment import SIDE
 from core.faces.inference import Network
 from core.faces.models import ModelError
@@ -11,11 +13,11 @@ from core.settings import Onnx
 
 class Embedding:
     def __init__(self, path: Path, expects: Onnx, quick: bool = False) -> None:
-        self._channel_step = -1 if expects.channels == "rgb" else 1
+        self._takes_rgb = expects.channels == "rgb"
         try:
             self._network = Network(path, (SIDE, SIDE), expects.mean, expects.scale, quick)
         except RuntimeError:
             raise ModelError(f"{path} is not an ONNX model whose first input is 1×3×{SIDE}×{SIDE}") from None
 
     def __call__(self, aligned: Pixels) -> Floats:
-        return self._network(aligned[:, :, :: self._channel_step])[0].ravel()
+        return self._network(cv2.cvtColor(aligned, cv2.COLOR_BGR2RGB) if self._takes_rgb else aligned)[0].ravel()

@@ -43,15 +43,22 @@ class Network:
         has_bfloat16 = "BF16" in _CORE.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         options = _ONE_THREAD | {"INFERENCE_PRECISION_HINT": "bf16" if quick and has_bfloat16 else "f32"}
         self._request = _CORE.compile_model(steps.build(), "CPU", options).create_infer_request()
+        self._is_fixed = -1 not in shape
+        self._input: Pixels | None = None
+        self._outputs: list[Floats] = []
         del model, steps
         _release_freed_memory()
 
     def __call__(self, image: Pixels) -> list[Floats]:
         """The outputs in the model's order, without the batch axis. The next call overwrites them."""
-        pixels = np.require(image[None], requirements=["C", "W"])
-        self._request.set_input_tensor(0, ov.Tensor(pixels, shared_memory=True))
+        if self._input is None or self._input.shape != image.shape:
+            self._input, self._outputs = np.empty(image.shape, np.uint8), []
+            self._request.set_input_tensor(0, ov.Tensor(self._input[None], shared_memory=True))
+        self._input[:] = image
         self._request.infer()
-        return [tensor.data[0] for tensor in self._request.output_tensors]
+        if not (self._is_fixed and self._outputs):  # only fixed outputs are sure to stay where they are
+            self._outputs = [tensor.data[0] for tensor in self._request.output_tensors]
+        return self._outputs
 
 
 def _release_freed_memory() -> None:

@@ -1,11 +1,13 @@
 """A method is a detector with its descriptor. Each part is loaded when it is first used."""
 
 import hashlib
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
 from typing import ClassVar, Protocol
 
+import cv2
 import numpy as np
 
 from core.faces import models
@@ -83,12 +85,12 @@ class Method(ABC):
     def describe(self, pixels: Pixels, landmarks: Floats, mirrored: bool = False) -> Floats:
         """A descriptor of unit length."""
         aligned = align(pixels, self.detector.refine(pixels, landmarks))
-        return unit(self.describer(aligned[:, ::-1] if mirrored else aligned))
+        return unit(self.describer(cv2.flip(aligned, 1) if mirrored else aligned))
 
     def describe_photo(self, pixels: Pixels, landmarks: Floats) -> Floats:
         """Where one look is all there is, its mirror image is a second."""
         aligned = align(pixels, self.detector.refine(pixels, landmarks))
-        return unit(unit(self.describer(aligned)) + unit(self.describer(aligned[:, ::-1])))
+        return unit(unit(self.describer(aligned)) + unit(self.describer(cv2.flip(aligned, 1))))
 
 
 class SFaceMethod(Method):
@@ -154,4 +156,4 @@ def load_method(settings: Faces) -> Method:
 
 
 def unit(vector: Floats) -> Floats:
-    return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-12), np.float32)
+    return np.asarray(vector / max(math.sqrt(np.vdot(vector, vector)), 1e-12), np.float32)

@@ -1,7 +1,8 @@
 """Pictures that parts are cut from, and faces found in them."""
 
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Protocol, Self
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
 
 import cv2
 import numpy as np
@@ -59,17 +60,12 @@ class Face:
     @property
     def span(self) -> float:
         """One number for the box's size that a turn of the head changes little."""
-        return float(np.sqrt(self.width * self.height))
+        return math.sqrt(self.width * self.height)
 
-    def moved(self, scale: float, offset: tuple[float, float] = (0, 0)) -> Self:
+    def moved(self, scale: float, offset: tuple[float, float] = (0, 0)) -> "Face":
         """The same face in a picture that was scaled and then shifted."""
-        return replace(
-            self,
-            centre=self.centre * scale + offset,
-            width=self.width * scale,
-            height=self.height * scale,
-            landmarks=self.landmarks * scale + offset,
-        )
+        centre, landmarks = self.centre * scale + offset, self.landmarks * scale + offset
+        return Face(centre, self.width * scale, self.height * scale, landmarks, self.confidence)
 
     def surroundings(self, spans: float) -> Region:
         """A square around the face, on even pixels so that it also cuts half-size colour planes."""

@@ -1,9 +1,12 @@
 """Running a method over many photos on every core."""
 
+import multiprocessing
+import os
+import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from threading import local
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from threading import Thread, local
 from typing import TypeVar
 
 from core import usable_cores
@@ -13,22 +16,43 @@ from core.settings import Faces
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+AHEAD = 8  # items for each core; few, so that memory stays flat and Ctrl-C is prompt
+_own = local()
 
-def on_all_cores(work: Callable[[Item, Method], Result], items: Iterable[Item], faces: Faces) -> Iterator[Result]:
-    """Results in order. Threads suffice, since decoding and inference release the GIL."""
-    own = local()
 
-    def run(item: Item) -> Result:
-        if not hasattr(own, "method"):
-            own.method = load_method(faces)
-        return work(item, own.method)
-
+def on_all_cores(
+    work: Callable[[Item, Method], Result], items: Iterable[Item], faces: Faces, in_processes: bool = False
+) -> Iterator[Result]:
+    """Results in order. Threads suffice unless the caller is busy too, as decoding and inference release the GIL."""
     cores = usable_cores()
-    with ThreadPoolExecutor(cores) as pool:
-        pending: deque[Future[Result]] = deque()  # few at a time: memory stays flat and Ctrl-C is prompt
+    pool: Executor = (
+        ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), _follow_parent)
+        if in_processes
+        else ThreadPoolExecutor(cores)
+    )
+    with pool:
+        pending: deque[Future[Result]] = deque()
         for item in items:
-            pending.append(pool.submit(run, item))
-            if len(pending) > 4 * cores:
+            pending.append(pool.submit(_run, work, item, faces))
+            if len(pending) > AHEAD * cores:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def _run(work: Callable[[Item, Method], Result], item: Item, faces: Faces) -> Result:
+    if not hasattr(_own, "method"):
+        _own.method = load_method(faces)
+    return work(item, _own.method)
+
+
+def _follow_parent() -> None:
+    """The parent handles Ctrl-C, and if it is killed outright this process must not stay."""
+
+    def exit_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=exit_with_parent, daemon=True).start()

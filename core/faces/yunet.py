@@ -1,6 +1,6 @@
 """The YuNet detector, which also gives five landmarks."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import cv2
@@ -73,24 +73,25 @@ def _padded(image: Pixels) -> Pixels:
 
 def _detect(network: Network, image: Pixels) -> list[Face]:
     outputs = network(image)
-    faces: list[Face] = []
-    boxes, confidences, landmarks = [], [], []
-    for level, stride in enumerate(STRIDES):
-        is_face, is_object, box, points = outputs[level :: len(STRIDES)]
-        confidence = np.sqrt(is_face[:, 0] * is_object[:, 0])
-        (cells,) = np.nonzero(confidence > MIN_CONFIDENCE)
-        if not len(cells):
-            continue
-        corner = np.column_stack(np.divmod(cells, image.shape[1] // stride)[::-1])
-        size = np.exp(box[cells, 2:]) * stride
-        boxes.append(np.hstack([(corner + box[cells, :2]) * stride - size / 2, size]))
-        landmarks.append((corner[:, None] + points[cells].reshape(-1, 5, 2)) * stride)
-        confidences.append(confidence[cells])
-    if not boxes:
-        return faces
-    box, confidence, points = np.concatenate(boxes), np.concatenate(confidences), np.concatenate(landmarks)
-    for best in cv2.dnn.NMSBoxes(box.tolist(), confidence.tolist(), MIN_CONFIDENCE, MAX_OVERLAP):
-        width, height = box[best, 2:].tolist()
-        centre = box[best, :2] + box[best, 2:] / 2
-        faces.append(Face(centre, width, height, points[best], float(confidence[best])))
-    return faces
+    is_face, is_object, box, points = (
+        np.concatenate(outputs[first : first + len(STRIDES)]) for first in range(0, len(outputs), len(STRIDES))
+    )
+    squared = is_face[:, 0] * is_object[:, 0]
+    cells = np.flatnonzero(squared > MIN_CONFIDENCE**2)
+    corners, strides = (each[cells] for each in _grid(*image.shape[:2]))
+    confidences = np.sqrt(squared[cells]).tolist()
+    centres, sizes = corners + box[cells, :2] * strides, np.exp(box[cells, 2:]) * strides
+    landmarks = corners[:, None] + points[cells].reshape(-1, 5, 2) * strides[:, None]
+    boxes = np.hstack([centres - sizes / 2, sizes]).tolist()
+    return [
+        Face(centres[best], boxes[best][2], boxes[best][3], landmarks[best], confidences[best])
+        for best in cv2.dnn.NMSBoxes(boxes, confidences, MIN_CONFIDENCE, MAX_OVERLAP)
+    ]
+
+
+@lru_cache(maxsize=8)
+def _grid(height: int, width: int) -> tuple[Floats, Floats]:
+    """Each output cell's corner and side, in pixels."""
+    levels = [np.mgrid[0:height:stride, 0:width:stride][::-1].reshape(2, -1).T for stride in STRIDES]
+    strides = np.repeat(STRIDES, [len(level) for level in levels])
+    return np.concatenate(levels).astype(float), strides[:, None].astype(float)
