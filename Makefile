@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install constraints
+.PHONY: demo test endurance lint install constraints
 
 demo: .venv/demo-installed
 	$(BIN)/checkpoint demo $(ARGS)
 
 test: .venv/dev-installed
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+# The faults at full length: 200 kills, a million passages, a thousand reconnections.
+endurance: .venv/dev-installed
+	$(BIN)/pytest tests/faults --long --timeout 3600 $(ARGS)
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

@@ -21,6 +21,7 @@ TIMEOUTS_S = (6, 2)  # to open and to read; PyAV gives up on a stalled read afte
 STREAM_OPTIONS = {"rtsp_transport": "tcp", "probesize": "500000", "analyzeduration": "200000"}
 # A file can be a playlist, and must not make FFmpeg fetch what it lists.
 FILE_OPTIONS = {"protocol_whitelist": "file"}
+MAX_MEGAPIXELS = 70
 NO_VIDEO = "no video arrived in time"
 
 
@@ -95,6 +96,10 @@ def _open(location: str, options: dict[str, str], timeouts: tuple[int, int] | No
     if not container.streams.video or container.streams.video[0].codec_context is None:
         container.close()
         raise CameraError("it holds no video that can be decoded")
+    decoder = container.streams.video[0].codec_context
+    if (megapixels := decoder.width * decoder.height / 1e6) > MAX_MEGAPIXELS:
+        container.close()
+        raise CameraError(f"its frames have {megapixels:.0f} megapixels, over the limit of {MAX_MEGAPIXELS}")
     return container
 
 

@@ -166,6 +166,11 @@ class Settings(BaseSettings):
         """How many `run` starts. Each holds a model in memory, and capture needs most of the cores."""
         return self.worker.count or max(1, min(math.ceil(len(self.cameras) / CAMERAS_PER_WORKER), usable_cores() // 2))
 
+    def camera(self, name: str) -> Camera:
+        if name not in self.cameras:
+            raise CheckpointError(f"There is no camera {name!r}. The site has {list(self.cameras)}")
+        return self.cameras[name]
+
     def public(self) -> dict[str, Any]:
         """By dotted name, without what may hold a password: addresses of cameras and services."""
         hidden = {"cameras": {"__all__": {"source"}}, "actions": {"webhook"}}

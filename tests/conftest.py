@@ -18,9 +18,18 @@ from lab.orl import orl_people  # noqa: E402
 from lab.scenes.film import film  # noqa: E402
 from lab.scenes.script import Staging, write_script  # noqa: E402
 
-pytest_plugins = ["tests.support.browser", "tests.support.console", "tests.support.rtsp", "tests.support.webhook"]
+pytest_plugins = [f"tests.support.{name}" for name in ("browser", "console", "peer", "postgresql", "rtsp", "webhook")]
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 hypothesis_settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="run the tests in tests/faults at full length")
+
+
+@pytest.fixture
+def long(request):
+    return request.config.getoption("--long")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -45,8 +54,8 @@ def people():
 
 
 @pytest.fixture
-def make_site(tmp_path):
-    return lambda **values: create_site(tmp_path / "site", on_free_ports(values))
+def make_site(tmp_path, store):
+    return lambda **values: create_site(tmp_path / "site", on_free_ports(store | values))
 
 
 @pytest.fixture

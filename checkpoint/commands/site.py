@@ -1,11 +1,12 @@
 """Making and running a site."""
 
 import time
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from checkpoint.commands.options import DEFAULT_SITE, SiteOption, group, open_site
+from checkpoint.commands.options import DEFAULT_SITE, JsonOption, SiteOption, group, open_site
 
 app = group()
 
@@ -69,6 +70,41 @@ def run(folder: SiteOption = DEFAULT_SITE) -> None:
         )
         while not stop.wait(0.25):
             supervisor.tend()
+
+
+@app.command()
+def bundle(
+    target: Annotated[Path, typer.Argument(metavar="FOLDER", help="Copy it to the host, as its site.")],
+    camera: Annotated[list[str] | None, typer.Option(metavar="NAME", help="For capture. Repeatable.")] = None,
+    all_cameras: Annotated[bool, typer.Option("--all-cameras")] = False,
+    folder: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Write what a worker or capture host needs: no watchlist, and no database password."""
+    from checkpoint.bundles import write_bundle
+    from core.settings import Site
+
+    site = Site.open(folder)
+    cameras = list(site.settings.cameras) if all_cameras else camera or []
+    write_bundle(site, target, cameras)
+    stage = "capture" if cameras else "worker"
+    print(f"Wrote {target}. `checkpoint {stage} --site` with it connects to {site.settings.matcher.address}")
+
+
+@app.command()
+def doctor(as_json: JsonOption = False, folder: SiteOption = DEFAULT_SITE) -> None:
+    """Check the models, keys, database, clock, disk and cameras, and say what to fix."""
+    from checkpoint.doctor import Doctor
+    from checkpoint.terminal import print_json, printable
+    from core.settings import Site
+
+    failed = False
+    for result in Doctor(Site.open(folder)).examine():
+        failed |= not result.ok
+        if as_json:
+            print_json(result._asdict())
+        else:
+            print(printable(f"{'ok ' if result.ok else 'FIX'}  {result.check}: {result.words}."), flush=True)
+    raise typer.Exit(failed)
 
 
 @app.command()

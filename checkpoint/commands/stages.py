@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from checkpoint.commands.options import DEFAULT_SITE, SiteOption, group
-from core import CheckpointError
 
 if TYPE_CHECKING:
     from core.settings import Site
@@ -40,10 +39,10 @@ def capture(
 ) -> None:
     """One stage: read the cameras and send shots."""
     site, stop = _start("capture", folder, supervised)
-    if unknown := set(camera or ()) - site.settings.cameras.keys():
-        raise CheckpointError(f"There is no camera {min(unknown)!r}. The site has {list(site.settings.cameras)}")
     from capture import service
 
+    for name in camera or ():
+        site.settings.camera(name)
     service.run(site, stop, list(dict.fromkeys(camera or site.settings.cameras)))
 
 

@@ -16,6 +16,7 @@ from core.settings import Site
 from core.wire.messages import MAX_BUFFER_BYTES, Message, WireError, decode, encode
 
 MATCHER_KEY, STAGE_KEY = "matcher", "stage"
+PEER_FILES = (f"{MATCHER_KEY}.key", f"{STAGE_KEY}.key_secret")
 BATCH = 256
 PEER_EVENTS = zmq.EVENT_DISCONNECTED | zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
 

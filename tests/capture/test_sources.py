@@ -50,6 +50,16 @@ def test_every_encoding_gives_five_looks_a_second_in_true_colour(name, tmp_path)
     assert np.median(np.abs(frames[0].cut(Region(-20, 200, 80, 80), (80, 80))[:40, 20:] - expected[200:240, :60])) <= 3
 
 
+def test_frames_that_are_left_undecoded_change_no_look(tmp_path):
+    path = colour_card(tmp_path / "b-frames.mp4", "-c:v libx264 -bf 3 -b_strategy 0 -pix_fmt yuv420p")
+    with av.open(str(path)) as container:
+        expected = [frame.to_ndarray()[:240] for frame in container.decode(video=0)][::5]
+    with sources.open_file(path) as container:
+        sampler = Sampler(container.streams.video[0].codec_context, 5)
+        seen = [frame.luma for packet in sources.packets(container) for frame in sampler.feed(packet)]
+    assert np.array_equal(seen, expected)
+
+
 def test_a_phones_rotation_tag_is_applied(tmp_path):
     ffmpeg("-i", colour_card(tmp_path / "a.mp4", ENCODINGS["h264.mp4"]), "-c", "copy", tmp_path / "b.mp4")
     with av.open(str(tmp_path / "b.mp4")) as plain, av.open(str(tmp_path / "tagged.mp4"), "w") as tagged:

@@ -9,6 +9,7 @@ from capture import sources
 from capture.frames import Frame
 from capture.motion import Motion
 from capture.passages import BEST_FEW
+from capture.sampler import Sampler
 from capture.watcher import Watcher
 from core.faces.photos import read_photo
 from core.faces.picture import Region, crop
@@ -62,6 +63,25 @@ def test_an_empty_scene_is_hardly_searched(compose, sface, monkeypatch):
     monkeypatch.setattr(sface.detector, "find_in_video", lambda image: searches.append(1) or find(image))
     assert watch_video(compose(seconds=8, rate=0)[0], sface) == ([], [])
     assert len(searches) == 2
+
+
+@pytest.mark.parametrize("staging", [{}, {"passage_s": 0.8}, {"face_px": (42, 44), "light": 0.4}], ids=str)
+def test_dozing_through_an_empty_scene_changes_no_shot(staging, compose, sface):
+    video, script = compose(**{"seconds": 20, "rate": 0.14, "fps": 25, "size": (640, 360)} | staging)
+
+    def live(may_doze):
+        watcher, looks, reports = Watcher("door", sface), 0, []
+        with sources.open_file(video) as container:
+            sampler = Sampler(container.streams.video[0].codec_context, 5)
+            for packet in sources.packets(container):
+                for frame in sampler.feed(packet, watcher.idle if may_doze else None):
+                    looks, reports = looks + 1, reports + watcher.look(frame)
+        return looks, [(round(each.at, 2), each.buffer) for each in reports if isinstance(each, ShotMessage)]
+
+    (all_looks, shots), (fewer_looks, dozing_shots) = live(False), live(True)
+    assert dozing_shots == shots
+    assert len(shots) >= len(script.walks) >= 3
+    assert fewer_looks < all_looks
 
 
 def test_someone_who_stands_for_ten_minutes_is_one_passage(people, sface):

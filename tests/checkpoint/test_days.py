@@ -14,7 +14,7 @@ from core.records.database import Database
 from core.records.tables import Role, Visit
 from tests.support import records
 from tests.support.browser import log_in
-from tests.support.programs import get, running, until
+from tests.support.programs import get, metric, running, until
 
 PHONE = {"viewport": {"width": 390, "height": 800}}
 COUNT_TONES = """
@@ -194,9 +194,7 @@ def test_the_monitor_shows_blurred_faces_and_one_button_pauses_scanning(make_sit
     records.add_users(database, "admin", role=Role.ADMIN)
 
     def looks():
-        return re.search(
-            r"checkpoint_looks_total{.*} (\S+)", get(f"http://127.0.0.1:{site.settings.metrics.port + 2}/metrics")
-        )[1]
+        return metric(site, "capture", "checkpoint_looks_total")
 
     def faces_in(path):
         previews = until(

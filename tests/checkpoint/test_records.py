@@ -2,18 +2,19 @@
 
 import csv
 import json
-import sqlite3
 import time
-from contextlib import closing
 
 import pytest
+from sqlalchemy import select
 
 from core.records import audit
 from core.records.database import Database
-from core.records.tables import Action, ActionOutcome, Delivery, Outcome, PassageCount, Visit
+from core.records.entries import get_entry, remove_entry
+from core.records.tables import Action, ActionOutcome, Base, Delivery, Outcome, PassageCount, Visit
 from core.settings import Site
 from review import gate
 from tests.support import records
+from tests.support.postgresql import on_both_databases
 from tests.support.programs import checkpoint, json_lines, running, until
 
 
@@ -31,18 +32,21 @@ from tests.support.programs import checkpoint, json_lines, running, until
         ),
     ],
 )
+@on_both_databases
 def test_tampering_with_the_audit_log_is_found_and_later_rows_do_not_hide_it(tampering, words, site, database):
     records.add_users(database, *"abcd")
     with database.read() as session:
         assert list(audit.faults(session)) == []
-    with closing(sqlite3.connect(site.database)) as connection:
-        connection.executescript(tampering)
+    with database.write() as session:
+        for statement in tampering.split(";"):
+            session.connection().exec_driver_sql(statement)
     with database.read() as session:
         assert words in next(audit.faults(session))
     records.add_users(database, *"efghi")
     assert words in checkpoint("audit", "verify", site=site, status=1).stderr
 
 
+@on_both_databases
 def test_the_report_counts_undecided_flags_both_ways(site, database):
     first, second = records.add_users(database, "a", "b")
     for answers in (["same", "same"], ["same", "same"], ["same", "different"], ["different"], ["cannot_tell"], []):
@@ -95,3 +99,30 @@ def test_a_backup_of_a_running_site_restores_whole_and_acts_on_nothing_again(mak
     events = {row["event"] for row in json_lines(log)}
     assert events >= {"entry.added", "settings.matcher", "threshold", "verdict.given", "action.confirmed", "scan"}
     assert not [each for each in (*script.watchlist, "hunter2") if each in log.stdout]
+
+
+def test_a_site_moves_to_postgresql_and_back_with_every_record_and_no_id_reused(site, database, postgresql, tmp_path):
+    def dump(site):
+        with Database(site).read() as session:
+            tables = [table for table in Base.metadata.sorted_tables if table.name != "audit"]
+            return {table.name: sorted(map(repr, session.execute(select(table)))) for table in tables}
+
+    for user in records.add_users(database, "a", "b"):
+        records.answer(database, records.add_visit(database, verdicts=1), user)
+    with database.write() as session:
+        remove_entry(session, get_entry(session, 2), records.ACTOR)
+    server = {f"CHECKPOINT_DATABASE__{key.upper()}": value for key, value in postgresql.new_database().items()}
+    checkpoint("backup", tmp_path / "first.zip", site=site)
+    checkpoint("restore", tmp_path / "first.zip", "--site", tmp_path / "there", env=server)
+    again = checkpoint("restore", tmp_path / "first.zip", "--site", tmp_path / "again", env=server, status=1)
+    assert "records in the PostgreSQL database" in again.stderr
+    assert not list(tmp_path.glob("there/checkpoint.db*"))
+    checkpoint("backup", tmp_path / "second.zip", "--site", tmp_path / "there", env=server)
+    checkpoint("restore", tmp_path / "second.zip", "--site", tmp_path / "back")
+
+    back = Site.open(tmp_path / "back")
+    before, after = dump(site), dump(back)
+    assert before.pop("visits")[0].split(",")[:5] == after.pop("visits")[0].split(",")[:5]  # their expiry has moved
+    assert before == after
+    checkpoint("audit", "verify", site=back)
+    assert records.add_visit(Database(back)).entry_id == 3

@@ -5,8 +5,10 @@ from sqlalchemy import text
 
 from core.records.database import REVISION, Database, RecordsError
 from core.records.tables import Base
+from tests.support.postgresql import on_both_databases
 
 
+@on_both_databases
 def test_the_migrations_build_the_tables_that_the_code_expects(database):
     with database.read() as session:
         context = MigrationContext.configure(session.connection())
@@ -14,6 +16,7 @@ def test_the_migrations_build_the_tables_that_the_code_expects(database):
         assert context.get_current_revision() == REVISION
 
 
+@on_both_databases
 def test_a_database_from_a_newer_release_is_left_alone(site, database):
     with database.write() as session:
         session.execute(text("UPDATE alembic_version SET version_num = '9999'"))

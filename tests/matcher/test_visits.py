@@ -10,6 +10,9 @@ from core.settings import Review
 from matcher.ledger import FlagWriter
 from tests.support import records
 from tests.support.messages import METHOD, face, finding
+from tests.support.postgresql import on_both_databases
+
+pytestmark = on_both_databases
 
 LOOKALIKE = unit(face(1) + 2 * face(2))  # a cosine of about 0.5 with person 1
 

@@ -14,6 +14,9 @@ from matcher.enrolment import Enrolment, Terms
 from matcher.portraits import read_portrait
 from matcher.watchlist import Watchlist
 from tests.support import records
+from tests.support.postgresql import on_both_databases
+
+pytestmark = on_both_databases
 
 
 def test_changes_are_taken_in_without_a_reload(database, sface, people):

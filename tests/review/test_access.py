@@ -9,6 +9,9 @@ from fastapi.testclient import TestClient
 from core.records.tables import Verdict
 from tests.support import records
 from tests.support.console import logged_in
+from tests.support.postgresql import on_both_databases
+
+pytestmark = on_both_databases
 
 PUBLIC = {"GET /login", "POST /login", "GET /welcome/{token}", "POST /welcome/{token}"}
 ROUTES = {

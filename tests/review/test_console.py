@@ -7,6 +7,9 @@ from core.records.tables import Action, Verdict
 from review import accounts
 from tests.support import records
 from tests.support.console import answer, logged_in
+from tests.support.postgresql import on_both_databases
+
+pytestmark = on_both_databases
 
 
 def test_a_form_from_elsewhere_or_of_great_size_is_refused(app, database):

@@ -18,7 +18,10 @@ from review.delivery.mqtt import Broker
 from review.delivery.phones import Phones
 from review.delivery.webhook import Webhook
 from tests.support import records
+from tests.support.postgresql import on_both_databases
 from tests.support.programs import needs, started, until
+
+pytestmark = on_both_databases
 
 
 @pytest.fixture

@@ -9,6 +9,9 @@ from core.records.tables import Action, Answer, Role, Visit
 from review import accounts
 from review.gate import VerdictError
 from tests.support import records
+from tests.support.postgresql import on_both_databases
+
+pytestmark = on_both_databases
 
 
 def answer(*arguments, **options):

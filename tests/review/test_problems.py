@@ -10,6 +10,9 @@ from core.records.tables import Outcome, PassageCount
 from review.collector import SiteCollector
 from tests.support import records
 from tests.support.console import answer, logged_in
+from tests.support.postgresql import on_both_databases
+
+pytestmark = on_both_databases
 
 WATCHING = CameraStatus("watching", "", 0, 0, False)
 

@@ -11,6 +11,7 @@ from core.settings import Retention
 from review import chores, gate, retention
 from tests.support import records
 from tests.support.console import answer, logged_in
+from tests.support.postgresql import on_both_databases
 
 HOUR, DAY = 3600, 86400
 
@@ -24,6 +25,7 @@ def marks(site):
 
 @pytest.mark.parametrize(("verdict", "kept_s"), [("different", DAY), (None, DAY), ("same", 31 * DAY)])
 @pytest.mark.parametrize("hold", [None, "visit", "entry"])
+@on_both_databases
 def test_images_go_when_their_time_is_up_unless_held(verdict, kept_s, hold, database):
     visit, now = records.add_visit(database, verdicts=1), time.time() + 900
     if verdict:

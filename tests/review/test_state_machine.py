@@ -8,7 +8,14 @@ from pathlib import Path
 
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 from sqlalchemy import select
 
 from core.records import audit
@@ -16,7 +23,7 @@ from core.records.database import Database
 from core.records.entries import Details, add_entry
 from core.records.seals import Seals
 from core.records.tables import Answer, Flag, Visit
-from core.settings import Review
+from core.settings import Review, Site, parse_settings
 from matcher.ledger import FlagWriter
 from review import gate
 from review.delivery import outbox
@@ -28,12 +35,13 @@ USERS = st.integers(0, 2)
 
 
 class Checkpoint(RuleBasedStateMachine):
-    def __init__(self):
+    def __init__(self, store):
         super().__init__()
         self.folder = Path(tempfile.mkdtemp())
         (self.folder / "keys").mkdir()
         Seals(self.folder / "keys").create()
-        self.database = Database(self.folder / "site.db", create=True)
+        self.site = Site(self.folder, parse_settings(store))
+        self.database = Database(self.site, create=True)
         self.users = records.add_users(self.database, "a", "b", "c")
         with self.database.write() as session:
             add_entry(session, Details("Name", "Reason"), records.ACTOR)
@@ -105,7 +113,7 @@ class Checkpoint(RuleBasedStateMachine):
     @rule(setting=st.integers(1, 3))
     def restart_with_another_setting(self, setting):
         self.database.close()
-        self.database, self.setting = Database(self.folder / "site.db"), setting
+        self.database, self.setting = Database(self.site), setting
 
     @precondition(lambda self: any(self.answers.values()) or self.heard)
     @rule(fate=st.sampled_from(["arrives", "arrives", "is lost", "its answer is lost", "the sender is killed"]))
@@ -144,5 +152,12 @@ class Checkpoint(RuleBasedStateMachine):
             assert not list(audit.faults(session))
 
 
-TestCheckpoint = Checkpoint.TestCase
-TestCheckpoint.settings = settings(max_examples=50, stateful_step_count=40)
+def test_no_order_of_events_gives_an_unconfirmed_or_doubled_action():
+    run_state_machine_as_test(lambda: Checkpoint({}), settings=settings(max_examples=50, stateful_step_count=40))
+
+
+def test_nor_does_any_on_postgresql(postgresql):
+    run_state_machine_as_test(
+        lambda: Checkpoint({"database": postgresql.new_database()}),
+        settings=settings(max_examples=10, stateful_step_count=40),
+    )

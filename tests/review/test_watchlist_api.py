@@ -4,7 +4,10 @@ from zipfile import ZipFile
 import pytest
 
 from tests.support.console import logged_in
+from tests.support.postgresql import on_both_databases
 from tests.support.programs import until
+
+pytestmark = on_both_databases
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -13,6 +14,8 @@ import httpx
 import psutil
 import pytest
 
+from core.metrics import OFFSETS
+
 CHECKPOINT = [sys.executable, "-m", "checkpoint"]
 
 
@@ -20,7 +23,16 @@ def needs(*names):
     """The path of an outside program. Without it a user's test is skipped, and CI's fails."""
     if path := next(filter(None, map(shutil.which, names)), None):
         return path
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {names[0]}")
+    _skip(f"needs {names[0]}")
+
+
+def needs_root():
+    if os.geteuid():
+        _skip("needs root")
+
+
+def _skip(reason):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
 
 
 def until(condition, seconds=45):
@@ -90,3 +102,16 @@ def get(url):
         return httpx.get(url, trust_env=False).text
     except httpx.TransportError:
         return ""
+
+
+def metric(site, stage, name):
+    text = get(f"http://127.0.0.1:{site.settings.metrics.port + OFFSETS[stage]}/metrics")
+    return sum(map(float, re.findall(rf"^{name}(?:{{.*}})? (\S+)$", text, re.M)))
+
+
+def make_certificate(folder):
+    certificate, key = folder / "certificate.pem", folder / "key.pem"
+    options = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    command = [needs("openssl"), *options.split(), "-out", certificate, "-keyout", key]
+    subprocess.run(command, check=True, capture_output=True)
+    return certificate, key

@@ -29,10 +29,10 @@ class RtspServer:
         (self._folder / "mediamtx.yml").write_text(json.dumps(settings))
         return started([needs("mediamtx"), "mediamtx.yml"], self._folder / "mediamtx.log", cwd=self._folder)
 
-    def publishing(self, video, loop=False):
+    def publishing(self, video, loop=False, encoding="-c copy"):
         until(self._is_up)
         source = ["-re", "-stream_loop", -loop, "-i", video]
-        target = ["-c", "copy", "-f", "rtsp", "-rtsp_transport", "tcp", self.url]
+        target = [*encoding.split(), "-f", "rtsp", "-rtsp_transport", "tcp", self.url]
         return started([needs("ffmpeg"), "-v", "error", "-nostdin", *source, *target], self._folder / "ffmpeg.log")
 
     def _is_up(self):

@@ -1,0 +1,76 @@
+"""Made-up passages for a real matcher, as fast as it takes them, with no camera and no face model."""
+
+import secrets
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from capture.courier import Courier
+from core.faces.alignment import TEMPLATE
+from core.faces.methods import SFaceMethod, unit
+from core.settings import Site
+from core.wire.messages import CameraHealth, CameraState, Descriptor, End, Ready, Receipt, ShotMessage
+from core.wire.sockets import Link, connect
+
+CAMERA, SIDE, CREDIT = "crowd", 112, 64
+MARK = b"a passer-by's pixels"
+"""Fills every shot, so that any trace of one can be searched for."""
+PIXELS = (MARK * SIDE**2)[: SIDE**2 * 3]
+LANDMARKS = tuple((x, y) for x, y in TEMPLATE.tolist())
+
+
+class Traffic:
+    """Plays capture, with its real courier, and one worker. Each passage is one shot of a stranger."""
+
+    def __init__(self, capture: Link, worker: Link, buffer_s: float) -> None:
+        self._capture, self._worker, self._courier = capture, worker, Courier(buffer_s)
+        self._dealt: deque[ShotMessage] = deque()
+        self._chance = np.random.default_rng(0)
+        self._reported_at = 0.0
+        self._shed = self.sent = 0
+
+    @property
+    def unsettled(self) -> int:
+        return len(self._courier)
+
+    def step(self, passages: int, descriptors: int = CREDIT) -> None:
+        """Send this many new passages, and describe at most this many shots."""
+        now = time.monotonic()
+        for _ in range(passages):
+            self._pass(now)
+        self._dealt += [each for _, each in self._worker.receive(0.002) if isinstance(each, ShotMessage)]
+        for _ in range(min(descriptors, len(self._dealt))):
+            shot, vector = self._dealt.popleft(), unit(self._chance.normal(size=128))
+            self._worker.send(Descriptor(*shot.key, shot.model, buffer=vector.tobytes()))
+        for _, receipt in self._capture.receive():
+            if isinstance(receipt, Receipt):
+                self._courier.take(receipt)
+        if now - self._reported_at >= 1:
+            self._reported_at = now
+            self._report(now)
+
+    def _pass(self, now: float) -> None:
+        passage = secrets.token_hex(12)
+        shot = ShotMessage(passage, 0, CAMERA, SFaceMethod.model, time.time(), 0.5, LANDMARKS, SIDE, buffer=PIXELS)
+        for report in (shot, End(passage, CAMERA, 0, 1, (0,))):
+            self._capture.send(report)
+            self._courier.keep(report, now)
+        self.sent += 1
+
+    def _report(self, now: float) -> None:
+        self._worker.send(Ready(SFaceMethod.model, CREDIT))
+        self._shed += self._courier.shed(now)
+        if self._capture.send(CameraHealth(CAMERA, SFaceMethod.model, CameraState.WATCHING, shed=self._shed)):
+            self._shed = 0
+            self._courier.resend(now, self._capture.send)
+
+
+@contextmanager
+def traffic(site: Site) -> Iterator[Traffic]:
+    with connect(site) as capture, connect(site) as worker:
+        if not (capture.is_connected(60) and worker.is_connected(5)):
+            raise SystemExit("The matcher did not start within a minute")
+        yield Traffic(capture, worker, site.settings.capture.buffer_s)

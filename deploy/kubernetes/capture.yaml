@@ -1,0 +1,28 @@
+# For more cameras than one node carries, copy this Deployment and give each copy its own with --camera.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: capture}
+spec:
+  replicas: 1  # two on one camera would count everyone twice
+  strategy: {type: Recreate}
+  selector:
+    matchLabels: {app.kubernetes.io/component: capture}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/component: capture}
+      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9472"}
+    spec:
+      containers:
+        - name: stage
+          command: [checkpoint, capture]
+          volumeMounts:
+            - {name: settings, mountPath: /site/checkpoint.toml, subPath: checkpoint.toml}
+            - {name: keys, mountPath: /site/keys}
+          ports:
+            - {name: metrics, containerPort: 9472}
+          resources:
+            requests: {cpu: "1", memory: 512Mi}
+            limits: {memory: 3Gi}
+      volumes:
+        - {name: settings, secret: {secretName: capture-settings, defaultMode: 0440}}
+        - {name: keys, secret: {secretName: stage-keys, defaultMode: 0440}}

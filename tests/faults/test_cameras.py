@@ -1,0 +1,155 @@
+"""One camera's capture against a real RTSP server that misbehaves."""
+
+import time
+from contextlib import contextmanager
+from threading import Event, Thread
+
+import psutil
+import pytest
+from prometheus_client import REGISTRY
+
+from capture import feed, motion, service, sources
+from capture.watcher import Watcher
+from core.wire.messages import CameraHealth, CameraState, End, ShotMessage
+from tests.support.programs import until
+
+H264 = "-c:v libx264 -preset ultrafast -g 15 -pix_fmt yuv420p"
+
+
+class Matcher:
+    """Stands in for the link, and keeps what capture sends."""
+
+    def __init__(self):
+        self.messages = []
+
+    def send(self, message):
+        self.messages.append(message)
+        return True
+
+    def receive(self, wait_s):
+        time.sleep(wait_s)
+        return []
+
+    def of(self, kind):
+        return [each for each in self.messages if isinstance(each, kind)]
+
+    def await_state(self, state):
+        self.messages = []
+        return until(lambda: [each for each in self.of(CameraHealth) if each.state is state])[0]
+
+    def await_new_shot(self):
+        since = time.time()
+        return until(lambda: [each for each in self.of(ShotMessage) if each.at > since])[0]
+
+
+@pytest.fixture
+def watching(make_site, rtsp):
+    site = make_site(cameras={"door": {"source": rtsp.url}})
+
+    @contextmanager
+    def watching():
+        matcher, stop = Matcher(), Event()
+        thread = Thread(target=service.CameraLoop(site, "door", matcher, stop).run)
+        thread.start()
+        try:
+            yield matcher
+            assert thread.is_alive()
+        finally:
+            stop.set()
+            thread.join()
+
+    return watching
+
+
+@pytest.fixture(autouse=True)
+def brief(monkeypatch):
+    monkeypatch.setattr(service, "FAREWELL_S", 0)
+
+
+def counted(name):
+    return REGISTRY.get_sample_value(f"checkpoint_{name}_total", {"camera": "door"}) or 0
+
+
+def test_slow_processing_skips_ahead_and_never_falls_further_behind(watching, rtsp, scene, monkeypatch):
+    look, waits = Watcher.look, []
+    monkeypatch.setattr(Watcher, "look", lambda *arguments: time.sleep(0.8) or look(*arguments))
+    looked = service.CameraLoop._look
+    monkeypatch.setattr(
+        service.CameraLoop,
+        "_look",
+        lambda loop, frame, seen_at: waits.append(time.time() - seen_at) or looked(loop, frame, seen_at),
+    )
+    skipped = counted("frames_skipped")
+    with rtsp.serving(), rtsp.publishing(scene[0], loop=True), watching() as matcher:
+        until(lambda: len(waits) >= 8)
+    assert max(waits) < service.HOPELESS_S  # looking at every frame, the eighth would have waited 4.2 s
+    assert counted("frames_skipped") > skipped
+    assert any(health.skipping for health in matcher.of(CameraHealth))
+
+
+def test_a_link_that_goes_silent_is_shown_as_down_and_is_watched_again(watching, rtsp, scene, monkeypatch):
+    monkeypatch.setattr(sources, "TIMEOUTS_S", (3, 1))
+    with rtsp.serving() as server, watching() as matcher:
+        with rtsp.publishing(scene[0], loop=True):
+            first = matcher.await_state(CameraState.WATCHING)
+            psutil.Process(server.pid).suspend()  # the system still accepts connections for it
+            try:
+                assert matcher.await_state(CameraState.DOWN).detail == sources.NO_VIDEO
+            finally:
+                psutil.Process(server.pid).resume()
+        with rtsp.publishing(scene[0], loop=True):
+            assert matcher.await_state(CameraState.WATCHING).spell != first.spell
+            matcher.await_new_shot()
+
+
+def test_it_goes_on_when_the_codec_the_size_or_the_timestamps_change(watching, rtsp, scene):
+    encodings = [
+        "-vf scale=640:360 -c:v libx265 -preset ultrafast -x265-params log-level=none:keyint=15",
+        "-vf scale=960:544 -c:v mjpeg -huffman default -force_duplicated_matrix 1 -pix_fmt yuvj420p -q:v 4",
+        "-c copy -bsf:v setts=ts=TS+floor(N/20)*600/TB",  # ten minutes pass with every 20 frames
+    ]
+    with rtsp.serving(), watching() as matcher:
+        for encoding in encodings:
+            with rtsp.publishing(scene[0], loop=True, encoding=encoding):
+                matcher.await_state(CameraState.WATCHING)
+                matcher.await_new_shot()
+            matcher.await_state(CameraState.DOWN)
+
+
+def test_damaged_packets_are_counted_and_the_stream_goes_on(watching, rtsp, scene):
+    damaged = counted("frames_damaged")
+    encoding = f"{H264} -bsf:v noise=amount=200*eq(mod(n\\,45)\\,7)"
+    with rtsp.serving(), rtsp.publishing(scene[0], loop=True, encoding=encoding), watching() as matcher:
+        until(lambda: counted("frames_damaged") > damaged)
+        matcher.await_new_shot()
+        until(lambda: matcher.of(End))
+
+
+@pytest.mark.parametrize(
+    ("picture", "state"),
+    [("loop=-1:1:20", CameraState.FROZEN), ("drawbox=c=black:t=fill,noise=alls=4:allf=t", CameraState.COVERED)],
+)
+def test_a_frozen_or_covered_picture_is_unhealthy(picture, state, watching, rtsp, scene, monkeypatch):
+    monkeypatch.setattr(motion, "BLIND_AFTER_S", 3)
+    with rtsp.serving(), rtsp.publishing(scene[0], loop=True, encoding=f"-vf {picture} {H264}"), watching() as matcher:
+        assert matcher.await_state(state).spell is None
+        assert REGISTRY.get_sample_value("checkpoint_camera_up", {"camera": "door"}) == 0
+
+
+def test_reconnecting_again_and_again_leaks_nothing(watching, rtsp, scene, long, monkeypatch):
+    """A camera that drops its link every ten minutes does so a thousand times in a week."""
+    packets, rounds, process = sources.packets, [], psutil.Process()
+
+    def a_few(container):
+        rounds.append((process.memory_info().rss, process.num_threads(), process.num_fds()))
+        yield from (packet for _, packet in zip(range(3), packets(container), strict=False))
+
+    monkeypatch.setattr(sources, "packets", a_few)
+    monkeypatch.setattr(feed, "RETRY_S", 0)
+    count = 1000 if long else 12
+    with rtsp.serving(), rtsp.publishing(scene[0], loop=True, encoding=f"{H264} -g 1"), watching():
+        until(lambda: len(rounds) >= count, seconds=45 + count)
+    early, late = rounds[count // 3], rounds[count - 1]
+    assert late[0] < early[0] + (30 << 20)
+    assert late[1] <= early[1]
+    assert late[2] <= early[2]
