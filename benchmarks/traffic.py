@@ -16,6 +16,7 @@ from core.wire.messages import CameraHealth, CameraState, Descriptor, End, Ready
 from core.wire.sockets import Link, connect
 
 CAMERA, SIDE, CREDIT = "crowd", 112, 64
+IN_FLIGHT = 100
 MARK = b"a passer-by's pixels"
 """Fills every shot, so that any trace of one can be searched for."""
 PIXELS = (MARK * SIDE**2)[: SIDE**2 * 3]
@@ -28,13 +29,20 @@ class Traffic:
     def __init__(self, capture: Link, worker: Link, buffer_s: float) -> None:
         self._capture, self._worker, self._courier = capture, worker, Courier(buffer_s)
         self._dealt: deque[ShotMessage] = deque()
-        self._chance = np.random.default_rng(0)
-        self._reported_at = 0.0
-        self._shed = self.sent = 0
+        self._chance = np.random.default_rng(1)
+        self._reported_at = self._resent_at = 0.0
+        self._shed = self._described = self.sent = 0
 
     @property
     def unsettled(self) -> int:
         return len(self._courier)
+
+    def send_all(self, passages: int) -> Iterator[int]:
+        """As fast as the matcher takes them, until all are settled. Yields how many have been sent."""
+        last = self.sent + passages
+        while self.sent < last or self.unsettled:
+            self.step(max(0, min(last, self._described + IN_FLIGHT) - self.sent))
+            yield self.sent
 
     def step(self, passages: int, descriptors: int = CREDIT) -> None:
         """Send this many new passages, and describe at most this many shots."""
@@ -45,12 +53,16 @@ class Traffic:
         for _ in range(min(descriptors, len(self._dealt))):
             shot, vector = self._dealt.popleft(), unit(self._chance.normal(size=128))
             self._worker.send(Descriptor(*shot.key, shot.model, buffer=vector.tobytes()))
+            self._described += 1
         for _, receipt in self._capture.receive():
             if isinstance(receipt, Receipt):
                 self._courier.take(receipt)
         if now - self._reported_at >= 1:
             self._reported_at = now
             self._report(now)
+        if now - self._resent_at >= 0.1:
+            self._resent_at = now
+            self._courier.resend(now, self._capture.send)
 
     def _pass(self, now: float) -> None:
         passage = secrets.token_hex(12)
@@ -65,7 +77,6 @@ class Traffic:
         self._shed += self._courier.shed(now)
         if self._capture.send(CameraHealth(CAMERA, SFaceMethod.model, CameraState.WATCHING, shed=self._shed)):
             self._shed = 0
-            self._courier.resend(now, self._capture.send)
 
 
 @contextmanager

@@ -79,7 +79,7 @@ class CameraLoop:
             for _ in range(min(self._feed.events.qsize(), PACKETS_AT_ONCE)):
                 self._handle(self._feed.events.get())
             if self._feed.events.qsize() < PACKETS_AT_ONCE:
-                time.sleep(GATHER_S)
+                self._stop.wait(GATHER_S)
             self._exchange()
             if not reader.is_alive() and not self._stop.is_set():
                 raise RuntimeError(f"the reader of camera {self._name} died")
@@ -164,6 +164,7 @@ class CameraLoop:
         if (now := time.monotonic()) - self._reported_at >= 1:
             self._reported_at = now
             self._report(now)
+        self._courier.resend(now, self._transmit)
 
     def _report(self, now: float) -> None:
         if self._sampler is not None and now - self._looked_at > STALLED_S:
@@ -188,7 +189,6 @@ class CameraLoop:
         VITALS.beat(self._name, ready=(is_connected := self._transmit(health)))
         if is_connected:
             self._shed = 0
-            self._courier.resend(now, self._transmit)
 
     def _become(self, state: CameraState, detail: str = "") -> None:
         if (state, detail) != (self._state, self._detail):

@@ -1,12 +1,16 @@
 """The shipped tables: how high strangers score against lists of each size, as measured for each method."""
 
+import math
 from functools import cache
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
+from core.faces.picture import Floats
+
 TABLES = Path(__file__).with_name("tables")
+RATES = np.logspace(-0.3, -7, 30)
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -18,9 +22,9 @@ class Row(msgspec.Struct, frozen=True):
     slope: float
     """How far the score is taken to rise with each further tenfold rarity, where the data ends."""
 
-    def score(self, rarity: float) -> float:
-        beyond = max(0, rarity - self.rarities[-1])
-        return float(np.interp(rarity, self.rarities, self.scores)) + self.slope * beyond
+    def score(self, rarity: Floats) -> Floats:
+        beyond = np.maximum(0, rarity - self.rarities[-1])
+        return np.asarray(np.interp(rarity, self.rarities, self.scores) + self.slope * beyond)
 
 
 class Table(msgspec.Struct, frozen=True):
@@ -31,14 +35,17 @@ class Table(msgspec.Struct, frozen=True):
 
     def score(self, rate: float, entries: int, photos: int) -> float:
         """What this share of strangers' passages exceed."""
-        scores = [row.score(rarity(rate, photos)) for row in self.rows]
-        return float(np.interp(np.log(max(entries, 1)), np.log([row.entries for row in self.rows]), scores))
+        return float(self._scores(np.array(rate), entries, photos))
 
     def rate(self, score: float, entries: int, photos: int) -> float:
         """The share of strangers' passages that exceed this score."""
-        rates = np.logspace(-0.3, -7, 30)
-        scores = [self.score(rate, entries, photos) for rate in rates]
-        return float(np.exp(np.interp(score, scores, np.log(rates))))
+        return float(np.exp(np.interp(score, self._scores(RATES, entries, photos), np.log(RATES))))
+
+    def _scores(self, rates: Floats, entries: int, photos: int) -> Floats:
+        """Between those of the two nearest rows."""
+        place = np.interp(np.log(max(entries, 1)), np.log([row.entries for row in self.rows]), range(len(self.rows)))
+        below, above = (self.rows[each].score(_rarities(rates, photos)) for each in (int(place), math.ceil(place)))
+        return np.asarray(below + (above - below) * (place % 1))
 
     def covers(self, rate: float, entries: int, photos: int) -> bool:
         nearest = min(self.rows, key=lambda row: abs(np.log(row.entries / max(entries, 1))))
@@ -46,8 +53,12 @@ class Table(msgspec.Struct, frozen=True):
 
 
 def rarity(rate: float, photos: int) -> float:
+    return float(_rarities(np.array(rate), photos))
+
+
+def _rarities(rates: Floats, photos: int) -> Floats:
     """Each enrolled photo is another chance of a false alert, so each must be that much rarer."""
-    return float(-np.log10(-np.expm1(np.log1p(-rate) / max(photos, 1))))
+    return np.asarray(-np.log10(-np.expm1(np.log1p(-rates) / max(photos, 1))))
 
 
 def has_table(model: str) -> bool:

@@ -125,7 +125,8 @@ def _socket(context: zmq.Context[zmq.Socket[bytes]], kind: int, site: Site, key:
     socket = context.socket(kind)
     socket.curve_publickey, socket.curve_secretkey = public, secret or b""
     socket.linger = 0
-    socket.sndhwm = socket.rcvhwm = BATCH
+    # Little may wait on its way to the matcher, as shots are large. Its receipts are small, and come in bursts.
+    socket.rcvhwm, socket.sndhwm = (BATCH, 16 * BATCH) if kind == zmq.ROUTER else (16 * BATCH, BATCH)
     socket.maxmsgsize = 2 * MAX_BUFFER_BYTES  # beyond this the peer is cut off before its message is read
     socket.heartbeat_ivl, socket.heartbeat_timeout = 2000, 6000  # notices a peer that vanished silently
     return socket

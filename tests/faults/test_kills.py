@@ -19,8 +19,6 @@ from tests.support.postgresql import on_both_databases
 from tests.support.programs import checkpoint, json_lines, running, stages, until
 
 FAULT_EVERY_S = 1.5
-# Far from every score in the scene, so that which shots happened to be described cannot tip a passage.
-THRESHOLD = 0.5
 
 
 def disturb(site_process, faults):
@@ -57,12 +55,12 @@ def test_nobody_is_lost_or_doubled_and_no_action_lacks_its_verdicts(make_site, c
     video, script = compose(listed=8, listed_share=0.3, seconds=faults * FAULT_EVERY_S + 3, rate=1.1, fps=10)
     site = make_site(
         cameras={"door": {"source": str(video)}},
-        matcher={"threshold": THRESHOLD},
+        matcher={"threshold": records.SURE_THRESHOLD},
         review={"visit_gap_s": 5},
         actions={"webhook": webhook.url},
     )
     database, done = Database(site), Event()
-    records.enrol(database, sface, script.watchlist)
+    records.enrol_walkers(database, sface, script)
     records.add_users(database, "first", "second")
     undisturbed = json_lines(checkpoint("scan", video, "--json", site=site))
     flagged = sorted(row["name"] for row in undisturbed if row["outcome"] == "flagged")

@@ -1,6 +1,7 @@
 """Far too many passages at once, and very many in a row."""
 
 import time
+from collections import deque
 
 import psutil
 import pytest
@@ -48,10 +49,8 @@ def test_a_long_run_stays_flat_and_leaves_no_trace_of_anyone(site, database, lon
     total, readings = 1_000_000 if long else 8000, []
     with running(site, "matcher") as matcher, traffic(site) as crowd:
         process, files = psutil.Process(matcher.pid), set(site.folder.rglob("*"))
-        for share in (0.5, 1):
-            while crowd.sent < share * total:
-                crowd.step(passages=20 if crowd.unsettled < MAX_QUEUED - 20 else 0)
-            until(lambda: crowd.step(0) or not crowd.unsettled)
+        for _ in range(2):
+            deque(crowd.send_all(total // 2), maxlen=0)
             readings.append((process.memory_info().rss, process.num_threads(), process.num_fds()))
     print("Memory, threads and open files, half way and at the end:", readings)
     assert readings[1][0] < readings[0][0] + 30 * MB

@@ -53,11 +53,12 @@ def test_stages_run_apart_through_a_partition_and_a_wrong_clock(hosts, make_site
     video, script = compose(seconds=16, rate=1.1, listed=4, listed_share=0.27, fps=10)
     site = make_site(
         cameras={"door": {"source": str(video)}},
+        matcher={"threshold": records.SURE_THRESHOLD},
         database=postgresql.new_database(host=postgresql.folder),  # by its socket file, which namespaces share
     )
     apart = {"CHECKPOINT_MATCHER__ADDRESS": "tcp://10.0.0.1:8471"}
     database = Database(site)
-    records.enrol(database, sface, script.watchlist)
+    records.enrol_walkers(database, sface, script)
     checkpoint("bundle", tmp_path / "workers", site=site, env=apart)
     checkpoint("bundle", tmp_path / "cameras", "--all-cameras", site=site, env=apart)
     workers, cameras = (Site.open(tmp_path / name) for name in ("workers", "cameras"))

@@ -24,8 +24,7 @@ from review import accounts, gate
 PASSWORD = "a long password"
 PASSWORD_HASH = accounts.hash_password(PASSWORD)
 JPEG = to_jpeg(np.full((64, 64, 3), 128, np.uint8))
-
-
+SURE_THRESHOLD = 0.5
 ACTOR = Actor("a test", time.time())
 
 
@@ -37,6 +36,14 @@ def enrol(database, method, watchlist):
         ).entry_id
         for name, photo in watchlist.items()
     }
+
+
+def enrol_walkers(database, method, script):
+    """With the very photos that walk, so that at `SURE_THRESHOLD` no choice of shots can tip a passage."""
+    enrolment = Enrolment(database, method)
+    for name in script.watchlist:
+        if photos := {Path(walk.photo) for walk in script.walks if walk.person == name}:
+            enrolment.enrol(Details(name, "A test"), [read_portrait(each, method) for each in photos], ACTOR)
 
 
 def add_users(database, *names, role=Role.REVIEWER):
