@@ -6,6 +6,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from benchmarks.bench import ALIASES
 from checkpoint.terminal import print_table, track, tracker
 from core.settings import parse_settings
 from lab.corpus import Corpus
@@ -18,8 +19,6 @@ from lab.scenes.crowd import film_crowd
 from lab.split import half, merge_aliases
 from lab.tables import WALKERS
 from matcher.roster import read_roster
-
-ALIASES = Path(__file__).with_name("lfw_aliases.csv")
 
 
 def main() -> None:

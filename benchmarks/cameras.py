@@ -1,62 +1,65 @@
-"""Cores per camera: the product beside the tuned OpenCV loop and decoding alone, in one run."""
+"""What one camera costs, and whom it finds, beside the tuned OpenCV loop and decoding alone."""
 
-import argparse
-import sys
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
 
 from benchmarks import contenders
-from checkpoint.terminal import note, print_table, tracker
-from core.faces.methods import load_method
-from core.settings import Faces
-from lab.scenes.film import film
-from lab.scenes.script import Staging, Tally, write_script
-from matcher.roster import read_roster
+from benchmarks.bench import VARIANTS, Bench, Table
+from benchmarks.contenders import Comparison
+from lab.scenes.script import Script
+from matcher.judge import Case
 
-LISTED = 200
-SCENES = {
-    "idle": Staging(rate=0, seconds=20),
-    "busy": Staging(rate=1, seconds=40, listed_share=0.5, crossing_share=0.1),
-    "rush": Staging(rate=16, seconds=20, listed_share=0.25, crossing_share=0.1),
-}
+FALSE_ALERT_RATES = (0.01, 0.002)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("people", type=Path, help="a folder of photos for each person, such as LFW")
-    parser.add_argument("--scene", choices=SCENES, action="append", help="only this scene")
-    parser.add_argument("--keep", type=Path, help="a folder in which composed scenes are kept for the next run")
-    parser.add_argument("--loop-python", type=Path, default=sys.executable, help="a Python with another OpenCV")
-    arguments = parser.parse_args()
-
-    rows = []
-    with TemporaryDirectory() as temporary:
-        folder = (arguments.keep or Path(temporary)).resolve()
-        folder.mkdir(parents=True, exist_ok=True)
-        for name in arguments.scene or SCENES:
-            if not (video := folder / f"{name}.mp4").with_suffix(".json").exists():
-                script = write_script(read_roster(arguments.people.resolve()), LISTED, SCENES[name])
-                film(script, video, load_method(Faces()), tracker(f"Composing {name}"))
-            note(f"Measuring {name}")
-            ours = contenders.product(video)
-            loop, opencv = contenders.opencv_loop(video, arguments.loop_python)
-            cores = (f"{each:.3f}" for each in (ours.cores, loop.cores, contenders.decoding_alone(video)))
-            found = (
-                _found(ours.tally),
-                ours.tally.false_flags,
-                _found(contenders.product_with_hindsight(video)),
-                _found(loop.tally),
-            )
-            rows.append((name, *cores, f"{loop.cores / ours.cores:.1f}×", *found))
-    print(f"Cores per camera, and listed people found. The loop ran on OpenCV {opencv}.")
-    header = "scene", "Checkpoint", "loop", "decoding", "loop ÷ ours", "found", "false flags", "found*", "loop found*"
-    print_table(header, rows)
-    print("* At the lowest threshold that gives no false flag in the scene, which only hindsight can choose.")
+def cores(bench: Bench) -> Table:
+    yield "cores per camera", "Checkpoint", "loop", "decoding", "loop ÷ ours", "memory, MB", "first shot to flag, p95"
+    for name in ("idle", "busy", "rush"):
+        video = bench.scene(name)
+        ours, loop = contenders.product(video), contenders.opencv_loop(video, bench.loop_python)
+        if not ours.kept_up:
+            raise SystemExit("The product did not keep up, so its CPU time would flatter it. Is the machine quiet?")
+        costs = (f"{each:.3f}" for each in (ours.cores, loop.cores, contenders.decoding_alone(video)))
+        delay = f"{np.quantile(ours.delays_s, 0.95):.2f} s of {len(ours.delays_s)}" if ours.delays_s else "no flag"
+        yield name, *costs, f"{loop.cores / ours.cores:.1f}×", f"{ours.megabytes:.0f}", delay
+    print(f"The loop ran on OpenCV {loop.opencv}.")
 
 
-def _found(tally: Tally) -> str:
-    return f"{tally.found / tally.listed:.1%} of {tally.listed}" if tally.listed else "nobody passed"
+def finding(bench: Bench) -> Table:
+    video = bench.scene("crowd")
+    script, ours = Script.beside(video), contenders.in_one_process(video)
+    loop = contenders.opencv_loop(video, bench.loop_python)
+    missed, split = _missed_and_split(script, ours.cases)
+    listed = sum(walk.listed for walk in script.walks)
+    print(f"Of {len(script.walks):,} passages, {listed} are of listed people. Missed: {missed}. Split: {split}.")
+    yield "listed people found, at false alerts of", "Checkpoint", "loop"
+    for rate in FALSE_ALERT_RATES:
+        yield f"{rate:.1%}", *(f"{_found(script, each.comparisons, rate):.1%}" for each in (ours, loop))
 
 
-if __name__ == "__main__":
-    main()
+def variants(bench: Bench) -> Table:
+    yield "cores, in one process", "Checkpoint", "decoding", "walks", "missed", "split"
+    for name in VARIANTS:
+        video = bench.scene(name)
+        script, ours = Script.beside(video), contenders.in_one_process(video)
+        counts = len(script.walks), *_missed_and_split(script, ours.cases)
+        yield name, f"{ours.cores:.3f}", f"{contenders.decoding_alone(video):.3f}", *map(str, counts)
+
+
+def _missed_and_split(script: Script, cases: Sequence[Case]) -> tuple[int, int]:
+    passages = Counter(script.walk_at(case.end.last_at, case.end.place) for case in cases if case.end)
+    del passages[None]
+    return len(script.walks) - len(passages), sum(count > 1 for count in passages.values())
+
+
+def _found(script: Script, comparisons: Sequence[Comparison], rate: float) -> float:
+    """At the threshold that this share of the scene's strangers exceed, which only hindsight can choose."""
+    best = np.full(len(script.walks), -np.inf)
+    for name, score, at, place in comparisons:
+        number = script.walk_at(at, place)
+        if number is not None and (not script.walks[number].listed or script.walks[number].person == name):
+            best[number] = max(best[number], score)
+    is_listed = np.array([walk.listed for walk in script.walks])
+    return float(np.mean(best[is_listed] > np.quantile(best[~is_listed], 1 - rate, method="higher")))

@@ -4,21 +4,15 @@ import argparse
 import shutil
 import statistics
 import time
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import httpx
-import numpy as np
 from playwright.sync_api import sync_playwright
 from sqlalchemy import insert
 
-from benchmarks.contenders import running
-from checkpoint.ports import on_free_ports
-from checkpoint.sites import create_site
+from benchmarks.sites import JPEG, add_made_up_entries, running, throwaway
 from checkpoint.terminal import note, print_table
 from core.faces.methods import SFaceMethod
-from core.faces.photos import to_jpeg
 from core.records import audit, tables
 from core.records.database import Database
 from review import accounts
@@ -29,16 +23,13 @@ PAGES = (
     *("/watchlist?search=person+00007", "/watchlist?search=nobody", "/watchlist?show=not_watched"),
     *("/watchlist?show=lookalikes", "/report", "/audit", "/audit?event=scan", "/team", "/api/status", "/api/entries"),
 )
-JPEG = to_jpeg(np.zeros((64, 64, 3), np.uint8))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=100_000, help="entries, and past flags")
     size = parser.parse_args().size
-    with TemporaryDirectory() as folder:
-        site = create_site(Path(folder), on_free_ports({}))
-        database = Database(site)
+    with throwaway({}) as (site, database):
         note("Filling the site")
         link = site.settings.review.url + fill(database, size)
         with running(site), httpx.Client(base_url=site.settings.review.url, trust_env=False) as client:
@@ -52,19 +43,13 @@ def main() -> None:
 def fill(database: Database, size: int) -> str:
     """One visit in ten is confirmed, and the others rejected. Returns an admin's link."""
     now, numbers = time.time(), range(1, size + 1)
-    vectors = np.random.default_rng(0).normal(0, 128**-0.5, (size + 1, 128)).astype("<f4")
+    add_made_up_entries(database, size)
     at = {n: now - 1000 - DAYS * 86400 * (1 - n / size) for n in numbers}
-    person = {"reason": "Benchmark", "added_at": now}
     with database.write() as session:
         admin, other = (
             accounts.add_user(session, name, tables.Role.ADMIN, None, audit.by_itself(now)) for name in "ab"
         )
         rows: dict[Any, list[dict[str, Any]]] = {
-            tables.Entry: [person | {"name": f"Person {n:06}", "search_text": f"person {n:06}"} for n in numbers],
-            tables.Photo: [{"entry_id": n, "digest": str(n), "jpeg": JPEG} for n in numbers],
-            tables.PhotoDescriptor: [
-                {"photo_id": n, "model": SFaceMethod.model, "vector": vectors[n].tobytes()} for n in numbers
-            ],
             tables.Visit: [_visit(n, at[n], "rejected" if n % 10 else "confirmed") for n in numbers],
             tables.Flag: [_flag(n, at[n]) for n in numbers],
             tables.Verdict: [

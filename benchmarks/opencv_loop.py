@@ -20,7 +20,7 @@ def main() -> None:
     job = json.load(sys.stdin)
     cv2.setNumThreads(1)  # more threads finish sooner but use more CPU
     detector = cv2.FaceDetectorYN.create(job["yunet"], "", (320, 320), 0.7)
-    recogniser = cv2.FaceRecognizerSF.create(job["sface"], "")
+    aligner, network = cv2.FaceRecognizerSF.create(job["sface"], ""), cv2.dnn.readNetFromONNX(job["sface"])
 
     def faces(image: Any) -> Any:
         scale = min(1, SEARCH_PX / image.shape[1])
@@ -30,7 +30,9 @@ def main() -> None:
         return [] if found is None else found / scale
 
     def describe(image: Any, face: Any) -> Any:
-        vector = recogniser.feature(recogniser.alignCrop(image, face)).ravel()
+        # What FaceRecognizerSF.feature does, but naming the input, without which OpenCV 5 refuses this file.
+        network.setInput(cv2.dnn.blobFromImage(aligner.alignCrop(image, face), swapRB=True), "data")
+        vector = network.forward().ravel()
         return vector / np.linalg.norm(vector)
 
     names, vectors = [], []
@@ -44,15 +46,16 @@ def main() -> None:
 
     video = cv2.VideoCapture(job["video"], cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
     fps = video.get(cv2.CAP_PROP_FPS)
-    matches, number, began = [], 0, time.process_time()
+    comparisons, number, began = [], 0, time.process_time()
     while video.grab():  # frames that are not looked at are never converted to colour
         if number % round(fps / LOOKS_PER_SECOND) == 0:
             frame = video.retrieve()[1]
             for face in faces(frame):
                 scores = watchlist @ describe(frame, face)
-                matches.append((names[scores.argmax()], number / fps, float(scores.max())))
+                centre = (face[:2] + face[2:4] / 2).tolist()
+                comparisons.append((names[scores.argmax()], float(scores.max()), number / fps, centre))
         number += 1
-    json.dump({"cpu_s": time.process_time() - began, "matches": matches, "opencv": cv2.__version__}, sys.stdout)
+    json.dump({"cpu_s": time.process_time() - began, "comparisons": comparisons, "opencv": cv2.__version__}, sys.stdout)
 
 
 if __name__ == "__main__":

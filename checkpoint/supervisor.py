@@ -21,6 +21,7 @@ STOP_WAIT_S = 6
 STEADY_S = 10  # a stage that ran this long is restarted at once; otherwise the pause doubles
 MAX_PAUSE_S = 4
 SILENT_S = 30  # a stage that gives no sign of life for this long is frozen, and is killed
+ALLOCATOR = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # large pages make decoding and inference cheaper
 
 log = logging.getLogger(__name__)
 
@@ -128,6 +129,7 @@ class Supervisor:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._logs,
+            env=ALLOCATOR | os.environ,
             # Out of reach of the terminal's Ctrl-C, so that the stages stop in order.
             process_group=None if sys.platform == "win32" else 0,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),

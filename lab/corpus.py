@@ -1,6 +1,5 @@
 """Labelled photos and composed scenes as samples. Descriptors are cached by the file's content."""
 
-import math
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -75,10 +74,8 @@ class Corpus:
             frames = self._track(sources.frames(container, rate), f"Watching {video.name}", looks)
             for case, trail in video_trails(frames, self.method):
                 assert case.end is not None
-                at, place = case.end.last_at, case.end.place
-                there = {n: w for n, w in enumerate(script.walks) if w.start_s - 0.2 <= at <= w.end_s + 0.2}
-                if there and len(trail):
-                    yield min(there, key=lambda n: math.dist(there[n].place(at, script.staging)[:2], place)), trail
+                if len(trail) and (walk := script.walk_at(case.end.last_at, case.end.place)) is not None:
+                    yield walk, trail
 
     def _digest(self, photo: Path) -> str:
         try:

@@ -17,9 +17,9 @@ from worker.describe import describe
 CAMERA = "trial"
 
 
-def try_video(frames: Iterable[Frame], method: Method, judge: Judge) -> Iterator[Case]:
+def try_video(frames: Iterable[Frame], method: Method, judge: Judge, watcher: Watcher | None = None) -> Iterator[Case]:
     """Each passage, as it ends."""
-    watcher = Watcher(CAMERA, method)
+    watcher = watcher or Watcher(CAMERA, method)
     for frame in frames:
         for report in watcher.look(frame):
             case = _submit(report, method, judge)

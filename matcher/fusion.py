@@ -1,6 +1,6 @@
 """Joining a passage's descriptors into one, without ever joining two people's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -25,13 +25,17 @@ class FusedFace:
     looks: list[Look]
     vector: Floats
     last_at: float
+    first_at: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.first_at = self.last_at
 
     @property
     def quality(self) -> float:
         return self.looks[0].shot.quality
 
     def add(self, look: Look) -> None:
-        self.last_at = max(self.last_at, look.shot.at)
+        self.first_at, self.last_at = min(self.first_at, look.shot.at), max(self.last_at, look.shot.at)
         self.looks = sorted([look, *self.looks], key=lambda each: -each.shot.quality)[:FUSED_SHOTS]
         self.vector = unit(np.sum([each.shot.quality * each.vector for each in self.looks], axis=0))
 

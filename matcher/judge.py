@@ -42,11 +42,15 @@ class Case:
     faces: list[FusedFace] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     met_before: list[FusedFace] = field(default_factory=list)
-    score: float | None = None
+    best: Match | None = None
     clear: bool = False
     """The latest look was nowhere near the threshold."""
     wanted: float | None = None
     end: End | None = None
+
+    @property
+    def score(self) -> float | None:
+        return self.best and self.best.score
 
     @property
     def complete(self) -> bool:
@@ -101,7 +105,7 @@ class Judge:
         match = self._index.search(face.vector)
         finding = next((each for each in case.findings if each.face is face), None)
         if match is not None:
-            case.score = match.score if case.score is None else max(case.score, match.score)
+            case.best = match if case.best is None or match.score > case.best.score else case.best
             if finding is None and match.score > self.threshold:
                 finding = self._raise(case, face, match)
             elif finding is not None and self._supersedes(match, finding):
@@ -125,7 +129,7 @@ class Judge:
             return None
         # A second person on one track is a passage of their own.
         passage = f"{case.passage}+{match.entry_id}" if case.findings else case.passage
-        case.findings.append(Finding(passage, case.camera, match, self.threshold, face.last_at, face))
+        case.findings.append(Finding(passage, case.camera, match, self.threshold, face.first_at, face))
         return case.findings[-1]
 
     def _already_flagged(self, camera: str, entry_id: int) -> bool:

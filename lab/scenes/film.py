@@ -1,4 +1,4 @@
-"""Rendering a script as a camera would send it: H.264 with sensor noise and no B-frames."""
+"""Rendering a script as a camera would send it: with sensor noise and no B-frames."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -7,6 +7,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from av.video.stream import VideoStream
 
 from core.faces.methods import Method
 from core.faces.picture import Pixels
@@ -15,6 +16,11 @@ from lab.scenes.script import Script, Staging
 
 NOISE = 2.0  # grey levels
 KEYFRAME_S = 2
+ENCODERS: dict[str, tuple[str, dict[str, str]]] = {
+    "h264": ("libx264", {"preset": "superfast"}),
+    "hevc": ("libx265", {"preset": "ultrafast", "x265-params": "bframes=0:log-level=none"}),
+    "mjpeg": ("mjpeg", {}),
+}
 
 
 def film(
@@ -24,8 +30,11 @@ def film(
     staging = script.staging
     with av.open(str(video), "w") as container:
         bits = str(round(staging.megabits * 1e6))
-        options = {"preset": "superfast", "bf": "0", "g": str(KEYFRAME_S * staging.fps)}
-        stream = container.add_stream("libx264", staging.fps, options | {"b": bits, "maxrate": bits, "bufsize": bits})
+        encoder, options = ENCODERS[staging.codec]
+        rates = {"b": bits, "maxrate": bits, "bufsize": bits, "bf": "0", "g": str(KEYFRAME_S * staging.fps)}
+        stream = container.add_stream(encoder, staging.fps, options | rates)
+        assert isinstance(stream, VideoStream)
+        stream.pix_fmt = "yuvj420p" if staging.codec == "mjpeg" else "yuv420p"
         stream.width, stream.height = staging.size
         stream.thread_type = "FRAME"
         for planes in _pictures(script, method, progress(range(round(staging.seconds * staging.fps)))):

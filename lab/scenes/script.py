@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -26,6 +26,7 @@ class Staging(msgspec.Struct, frozen=True, kw_only=True):
     size: tuple[int, int] = (1920, 1080)
     fps: int = 25
     megabits: float = 4
+    codec: Literal["h264", "hevc", "mjpeg"] = "h264"
     blur: float = 0
     """Gaussian σ on the walkers, in pixels."""
     light: float = 1
@@ -59,6 +60,11 @@ class Script(msgspec.Struct, frozen=True):
     watchlist: dict[str, str]
     """Each listed person's photo for enrolment, which the scene never shows."""
     walks: list[Walk]
+
+    def walk_at(self, at: float, place: tuple[float, float]) -> int | None:
+        """The number of the walk whose face was nearest."""
+        there = {n: walk for n, walk in enumerate(self.walks) if walk.start_s - 0.2 <= at <= walk.end_s + 0.2}
+        return min(there, key=lambda n: math.dist(there[n].place(at, self.staging)[:2], place), default=None)
 
     def save(self, video: Path) -> None:
         video.with_suffix(".json").write_bytes(msgspec.json.format(msgspec.json.encode(self)))
