@@ -21,7 +21,7 @@ def cores(bench: Bench) -> Table:
         ours, loop = contenders.product(video), contenders.opencv_loop(video, bench.loop_python)
         if not ours.kept_up:
             raise SystemExit("The product did not keep up, so its CPU time would flatter it. Is the machine quiet?")
-        costs = (f"{each:.3f}" for each in (ours.cores, loop.cores, contenders.decoding_alone(video)))
+        costs = (f"{each:.3f}" for each in (ours.cores, loop.cores, contenders.decoding_alone(video, paced=True)))
         delay = f"{np.quantile(ours.delays_s, 0.95):.2f} s of {len(ours.delays_s)}" if ours.delays_s else "no flag"
         yield name, *costs, f"{loop.cores / ours.cores:.1f}×", f"{ours.megabytes:.0f}", delay
     print(f"The loop ran on OpenCV {loop.opencv}.")

@@ -14,8 +14,8 @@ def timings(bench: Bench) -> Table:
     yield "command", "seconds", "rate"
     with sites.throwaway({}) as (site, database):
         yield "--help", f"{min(_seconds(site, '--help') for _ in range(3)):.2f}", ""
-        for count in (20, 2000):
-            folder = _linked(site.folder / f"{count} photos", [each.photos[0] for each in bench.people[count:][:count]])
+        for first, count in ((0, 20), (20, 2000)):
+            folder = _linked(site.folder / f"{count} photos", [each.photos[0] for each in bench.people[first:][:count]])
             seconds = _seconds(site, "watchlist", "import", folder, "--reason", "Benchmark")
             yield f"watchlist import, {count:,} photos", f"{seconds:.1f}", f"{count / seconds:.0f} photos a second"
         seconds = _seconds(site, "evaluate", folder, "--no-cache")

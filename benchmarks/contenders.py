@@ -54,12 +54,14 @@ class Trial(NamedTuple):
     opencv: str = ""
 
 
-def decoding_alone(video: Path) -> float:
+def decoding_alone(video: Path, paced: bool = False) -> float:
+    """`paced` waits for each frame as for a camera's. A core that often rests does the same work more slowly."""
     with av.open(str(video)) as container:
         container.streams.video[0].thread_count = 1
-        began = time.process_time()
-        for _ in container.decode(video=0):
-            pass
+        began, began_at = time.process_time(), time.monotonic()
+        for frame in container.decode(video=0):
+            if paced:
+                time.sleep(max(0, began_at + frame.time - time.monotonic()))
         return (time.process_time() - began) / Script.beside(video).staging.seconds
 
 

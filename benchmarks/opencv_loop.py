@@ -46,7 +46,7 @@ def main() -> None:
 
     video = cv2.VideoCapture(job["video"], cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
     fps = video.get(cv2.CAP_PROP_FPS)
-    comparisons, number, began = [], 0, time.process_time()
+    comparisons, number, began, began_at = [], 0, time.process_time(), time.monotonic()
     while video.grab():  # frames that are not looked at are never converted to colour
         if number % round(fps / LOOKS_PER_SECOND) == 0:
             frame = video.retrieve()[1]
@@ -55,6 +55,7 @@ def main() -> None:
                 centre = (face[:2] + face[2:4] / 2).tolist()
                 comparisons.append((names[scores.argmax()], float(scores.max()), number / fps, centre))
         number += 1
+        time.sleep(max(0, began_at + number / fps - time.monotonic()))  # as a camera would make it wait
     json.dump({"cpu_s": time.process_time() - began, "comparisons": comparisons, "opencv": cv2.__version__}, sys.stdout)
 
 

@@ -17,6 +17,7 @@ from core.settings import Camera
 
 RETRY_S = 1.0
 MAX_QUEUED = 500
+FILE_SLACK_S = 0.1  # a file is read a few packets at a time, which wakes the thread less often
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ class Feed:
                 stamp = None if packet.dts is None else float(packet.dts * (packet.time_base or 0))
                 due += seconds_between(previous, stamp)
                 previous = stamp
-                self._stop.wait(due - time.monotonic())
+                if (early_s := due - time.monotonic()) > 0:
+                    self._stop.wait(early_s + FILE_SLACK_S)
             if self._stop.is_set():
                 return
-            self.events.put(Arrived(packet, time.monotonic()))
+            self.events.put(Arrived(packet, due if self._is_file else time.monotonic()))

@@ -10,8 +10,9 @@ from core.faces.quality import Flaw, quality
 from core.faces.shots import Shot, take_shot
 from core.wire.messages import End, ShotMessage
 
-BEST_FEW = 4
-GAP_S = 0.35  # doubles with each shot, so that the few are spread over the walk
+GAP_S = 0.35
+GAPS_S = (GAP_S, GAP_S, 4 * GAP_S)  # three shots within a second, and one from later in the walk
+BEST_FEW = len(GAPS_S) + 1
 LEAP = 1.5  # a face that has become this much better is not kept waiting
 RECHECK_S = 4.0  # someone who lingers is looked at again now and then, however clear they seemed
 KEPT_SHOTS = 8
@@ -43,7 +44,7 @@ class Passage:
             wanted = 0.0
         elif len(self._sent) >= BEST_FEW:
             return None
-        elif at - self._sent_at < GAP_S * 2 ** (len(self._sent) - 1):
+        elif at - self._sent_at < GAPS_S[len(self._sent) - 1]:
             wanted = max(self.wanted, LEAP * self._best)
         else:
             wanted = self.wanted

@@ -1,5 +1,6 @@
 """Following faces from look to look by where they should be, their size and their appearance."""
 
+import math
 from dataclasses import dataclass, field
 
 import cv2
@@ -16,8 +17,10 @@ UNLIKE, ALIKE = 0.2, 0.8  # never the same face below the first, probably so abo
 DOUBTFUL = 0.65
 MAX_GROWTH = 1.5
 REACH, REACH_PER_S = 0.6, 0.7
+SPEED_ERROR = 0.4  # of the way that a face is expected to have come
 FIRST_REACH, RUNNERS_REACH = 1.2, 5.0  # speed is unknown until the second sighting
 BEHIND = 1.2  # a face this close to another may be hidden by it
+STEADY_TRACKS, STEADY_SPEED, APART = 6, 6.0, 3.0
 NO_MATCH = 5.0
 LIKENESS_COST = 4
 MEMORY = 0.7  # how much of the velocity and appearance so far outlasts each sighting
@@ -82,6 +85,19 @@ class Tracker:
     def __init__(self) -> None:
         self.tracks: list[Track] = []
 
+    @property
+    def is_steady(self) -> bool:
+        """Everyone is well followed, unhurried and apart, so that a search can be left out."""
+        return 0 < len(self.tracks) <= STEADY_TRACKS and all(
+            track.sightings > 1
+            and track.missing_since is None
+            and math.hypot(*track.velocity) < STEADY_SPEED * track.face.span
+            and all(
+                math.dist(track.face.centre, other.face.centre) > APART * track.face.span for other in self.tracks[:n]
+            )
+            for n, track in enumerate(self.tracks)
+        )
+
     def update(self, sightings: list[Sighting], at: float) -> None:
         matches = self._match(sightings, at)
         for index, track in enumerate(self.tracks):
@@ -109,9 +125,10 @@ class Tracker:
         growth = np.abs(np.log([each.face.span for each in sightings] / spans)) / (1 + unseen_s)
         likeness = np.array([each.appearance for each in tracks]) @ np.array([s.appearance for s in sightings]).T
 
+        travel = np.array([[math.hypot(*track.velocity)] for track in tracks]) * np.minimum(unseen_s, 0.4) / spans
         is_new = np.array([[track.sightings == 1] for track in tracks])
-        first_reach = np.where(likeness > ALIKE, RUNNERS_REACH, FIRST_REACH)
-        possible = distance < np.where(is_new, first_reach, REACH + REACH_PER_S * unseen_s)
+        first_reach = np.interp(likeness, (UNLIKE, ALIKE), (FIRST_REACH, RUNNERS_REACH))
+        possible = distance < np.where(is_new, first_reach, REACH + REACH_PER_S * unseen_s + SPEED_ERROR * travel)
         possible &= (growth < np.log(MAX_GROWTH)) & (likeness > UNLIKE)
         cost = np.minimum(distance, 2) + 3 * growth + LIKENESS_COST * (1 - likeness)
         cost = np.where(possible, cost, NO_MATCH)

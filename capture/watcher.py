@@ -14,6 +14,7 @@ from core.wire.messages import End, Receipt, ShotMessage
 
 # How long a still scene goes unsearched, with someone in it and with nobody.
 STILL_OCCUPIED_S, STILL_EMPTY_S = 1.0, 5.0
+STEADY_S = 0.3  # and how long a moving one does, while all in it are easy to follow
 IDLE_AFTER_S = 1.0
 
 Report = ShotMessage | End
@@ -39,7 +40,8 @@ class Watcher:
     def look(self, frame: Frame) -> list[Report]:
         reports: list[Report] = [*self._end(self._tracker.remove_departed(frame.at))]
         still_s = STILL_OCCUPIED_S if self._passages else STILL_EMPTY_S
-        if self.motion.moved(frame.luma, frame.at) or frame.at - self._searched_at >= still_s:
+        moving_s = STEADY_S if self._tracker.is_steady else 0
+        if frame.at - self._searched_at >= (moving_s if self.motion.moved(frame.luma, frame.at) else still_s):
             self._search(frame)
             reports += self._shoot(frame)
         return reports
