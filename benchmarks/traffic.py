@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
+from msgspec.structs import replace
 
 from capture.courier import Courier
 from core.faces.alignment import TEMPLATE
@@ -31,7 +32,7 @@ class Traffic:
         self._dealt: deque[ShotMessage] = deque()
         self._chance = np.random.default_rng(1)
         self._reported_at = self._resent_at = 0.0
-        self._shed = self._described = self.sent = 0
+        self._described = self.sent = 0
 
     @property
     def unsettled(self) -> int:
@@ -74,9 +75,10 @@ class Traffic:
 
     def _report(self, now: float) -> None:
         self._worker.send(Ready(SFaceMethod.model, CREDIT))
-        self._shed += self._courier.shed(now)
-        if self._capture.send(CameraHealth(CAMERA, SFaceMethod.model, CameraState.WATCHING, shed=self._shed)):
-            self._shed = 0
+        self._courier.shed(now)
+        shed = {"shed": tuple(self._courier.untold), "more_shed": self._courier.more_untold}
+        if self._capture.send(replace(CameraHealth(CAMERA, SFaceMethod.model, CameraState.WATCHING), **shed)):
+            self._courier.mark_told()
 
 
 @contextmanager

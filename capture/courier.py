@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from capture.passages import KEPT_SHOTS
 from capture.watcher import Report
-from core.wire.messages import End, Receipt, ShotMessage
+from core.wire.messages import MAX_NAMED_SHED, End, Receipt, ShotMessage
 
 RESEND_AFTER_S = 2.0
 MAX_BYTES = 128 << 20  # a minute of a crowd of 16 people a second
@@ -32,6 +32,9 @@ class Courier:
         self._buffer_s = buffer_s
         self._parcels: dict[str, _Parcel] = {}
         self._ended_at: dict[str, float] = {}  # oldest first
+        self.untold: list[str] = []
+        """Shed passages that the matcher has yet to hear of. It may know the first ones, so those go by name."""
+        self.more_untold = 0
 
     def __len__(self) -> int:
         return len(self._parcels)
@@ -69,7 +72,14 @@ class Courier:
             size -= self._parcels[passage].size
             self._forget(passage)
             count += 1
+            if len(self.untold) < MAX_NAMED_SHED:
+                self.untold.append(passage)
+            else:
+                self.more_untold += 1
         return count
+
+    def mark_told(self) -> None:
+        self.untold, self.more_untold = [], 0
 
     def _forget(self, passage: str) -> None:
         self._parcels.pop(passage, None)

@@ -1,17 +1,19 @@
 """Turning packets into the few frames a second that are looked at, decoding no more than that takes."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import av
 from av.video.codeccontext import VideoCodecContext
 
-from capture.doze import Doze, seconds_apart, stride_for
+from capture.doze import MAX_S, Doze, seconds_apart, stride_for
 from capture.frames import Frame
 from capture.motion import Motion
 
 USUAL_STEP_S = 1 / 25  # stands in where a timestamp is missing or goes backwards
 MAX_KEYFRAME_WAIT = 300  # packets; some cameras refresh gradually and never send another keyframe
+SLACK_S = 0.002  # timestamps are rounded
 PROGRESSIVE = 1
 
 
@@ -34,6 +36,11 @@ class Sampler:
         self.damaged = 0
         self.behind_s = 0.0
         """How much older than the latest packet the frame just given is."""
+
+    @property
+    def is_recovering(self) -> bool:
+        """From damage: nothing is looked at until the next keyframe."""
+        return bool(self.damaged and self._keyframe_wait)
 
     def skip_to_keyframe(self) -> None:
         self._keyframe_wait = MAX_KEYFRAME_WAIT
@@ -72,7 +79,7 @@ class Sampler:
         self._decoder.flush_buffers()
         self._decoder.decode(held[0])
         for packet in held[1:]:
-            self.behind_s = max(0, seconds_apart(packet, held[-1]))
+            self.behind_s = min(max(0, seconds_apart(packet, held[-1])), MAX_S)
             yield from self._sample(self._decode(packet))
 
     def _decode(self, packet: "av.Packet[Any]") -> list[av.VideoFrame]:
@@ -89,12 +96,12 @@ class Sampler:
             if frame.is_corrupt:
                 raise _SmearedError
             if self._is_due(self._at):
-                self._due = max(self._due + self._interval, self._at + self._interval / 2)
+                self._due = (math.floor((self._at + SLACK_S) / self._interval) + 1) * self._interval
                 yield Frame(frame, self._at)
         self.behind_s = 0
 
     def _is_due(self, at: float) -> bool:
-        return at >= self._due - 1e-3
+        return at >= self._due - SLACK_S
 
     def _may_be_due(self, packet: "av.Packet[Any]") -> bool:
         if packet.pts is None or not packet.time_base or self._stamp is None:

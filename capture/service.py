@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 UP = Gauge("checkpoint_camera_up", "1 while the camera gives a live, uncovered picture", ["camera"])
 STATE = Gauge("checkpoint_camera_state", "1 for the state that the camera is in", ["camera", "state"])
 LOOKS = Counter("checkpoint_looks", "Frames looked at", ["camera"])
-SKIPPED = Counter("checkpoint_frames_skipped", "Frames passed over to stay live", ["camera"])
+SKIPPED = Counter("checkpoint_frames_skipped", "Frames passed over to stay live, or after damage", ["camera"])
 DAMAGED = Counter("checkpoint_frames_damaged", "Frames that arrived damaged", ["camera"])
 SHOTS = Counter("checkpoint_shots_sent", "Shots sent, not counting resends", ["camera"])
 SHED = Counter("checkpoint_capture_shed_passages", "Passages given up without a receipt", ["camera"])
@@ -65,7 +65,6 @@ class CameraLoop:
         self._connected_at: float | None = None
         self._spell: str | None = None
         self._looked_at = self._skipped_at = self._reported_at = -STALLED_S
-        self._shed = 0
         self._wanted, self._wanted_at, self._previewed_at = Wanted(), 0.0, 0.0
         for counter in (LOOKS, SKIPPED, DAMAGED, SHOTS, SHED):
             counter.labels(name)
@@ -123,9 +122,11 @@ class CameraLoop:
             self._become(self._watcher.motion.state)
         if self._sampler.damaged > damaged:
             DAMAGED.labels(self._name).inc()
+        if self._sampler.is_recovering:
+            self._skip()
 
     def _look(self, frame: Frame, seen_at: float) -> None:
-        reports = self._watcher.look(frame)
+        reports = self._watcher.look(frame, closely=self._is_on_the_wall)  # or a blur could miss its face
         self._send(replace(each, at=seen_at) if isinstance(each, ShotMessage) else each for each in reports)
         LOOKS.labels(self._name).inc()
         now = time.monotonic()
@@ -169,9 +170,7 @@ class CameraLoop:
     def _report(self, now: float) -> None:
         if self._sampler is not None and now - self._looked_at > STALLED_S:
             self._become(CameraState.DOWN, "it is connected, but no frame could be looked at")
-        shed = self._courier.shed(now)
-        SHED.labels(self._name).inc(shed)
-        self._shed += shed
+        SHED.labels(self._name).inc(self._courier.shed(now))
         UP.labels(self._name).set(self._state is CameraState.WATCHING)
         for state in CameraState:
             STATE.labels(self._name, state).set(state is self._state)
@@ -183,12 +182,13 @@ class CameraLoop:
             connected_at=self._connected_at,
             in_view=self._watcher.in_view,
             skipping=now - self._skipped_at < STALLED_S,
-            shed=self._shed,
+            shed=tuple(self._courier.untold),
+            more_shed=self._courier.more_untold,
             spell=self._spell,
         )
         VITALS.beat(self._name, ready=(is_connected := self._transmit(health)))
         if is_connected:
-            self._shed = 0
+            self._courier.mark_told()
 
     def _become(self, state: CameraState, detail: str = "") -> None:
         if (state, detail) != (self._state, self._detail):

@@ -19,6 +19,7 @@ MAX_GROWTH = 1.5
 REACH, REACH_PER_S = 0.6, 0.7
 SPEED_ERROR = 0.4  # of the way that a face is expected to have come
 FIRST_REACH, RUNNERS_REACH = 1.2, 5.0  # speed is unknown until the second sighting
+
 BEHIND = 1.2  # a face this close to another may be hidden by it
 STEADY_TRACKS, STEADY_SPEED, APART = 6, 6.0, 3.0
 NO_MATCH = 5.0
@@ -129,8 +130,10 @@ class Tracker:
         is_new = np.array([[track.sightings == 1] for track in tracks])
         first_reach = np.interp(likeness, (UNLIKE, ALIKE), (FIRST_REACH, RUNNERS_REACH))
         possible = distance < np.where(is_new, first_reach, REACH + REACH_PER_S * unseen_s + SPEED_ERROR * travel)
-        possible &= (growth < np.log(MAX_GROWTH)) & (likeness > UNLIKE)
+        # A face that comes out from behind another is still half covered, and so looks unlike itself.
+        emerges = np.array([[track.hidden] for track in tracks]) & (distance < BEHIND)
+        possible &= (growth < np.log(MAX_GROWTH)) & ((likeness > UNLIKE) | emerges)
         cost = np.minimum(distance, 2) + 3 * growth + LIKENESS_COST * (1 - likeness)
-        cost = np.where(possible, cost, NO_MATCH)
+        cost = np.where(possible, np.where(emerges, np.minimum(cost, NO_MATCH - 0.1), cost), NO_MATCH)
         pairs = zip(*linear_sum_assignment(cost), strict=True)
         return {int(track): int(sighting) for track, sighting in pairs if possible[track, sighting]}

@@ -37,21 +37,18 @@ class Watcher:
         """For `Sampler.feed`."""
         return self.motion if not self._passages and self.motion.still_for_s >= IDLE_AFTER_S else None
 
-    def look(self, frame: Frame) -> list[Report]:
+    def look(self, frame: Frame, closely: bool = False) -> list[Report]:
         reports: list[Report] = [*self._end(self._tracker.remove_departed(frame.at))]
         still_s = STILL_OCCUPIED_S if self._passages else STILL_EMPTY_S
-        moving_s = STEADY_S if self._tracker.is_steady else 0
+        moving_s = STEADY_S if self._tracker.is_steady and not closely else 0
         if frame.at - self._searched_at >= (moving_s if self.motion.moved(frame.luma, frame.at) else still_s):
             self._search(frame)
             reports += self._shoot(frame)
         return reports
 
     def faces(self, at: float) -> list[tuple[Passage, Face]]:
-        """Everyone in view, with those who were just lost where they should be by now."""
-        return [
-            (passage, replace(track.face, centre=track.expected(at) if track.missing_since else track.face.centre))
-            for track, passage in self._passages.items()
-        ]
+        """Everyone in view, where they should be by now."""
+        return [(passage, replace(track.face, centre=track.expected(at))) for track, passage in self._passages.items()]
 
     def take(self, receipt: Receipt) -> None:
         for passage in self._passages.values():

@@ -7,7 +7,8 @@ from typing import Any
 
 import tomli_w
 
-from core import CheckpointError
+from core import CheckpointError, usable_cores
+from core.records.seals import KEY_FILE
 from core.settings import SETTINGS_FILE, Site
 from core.wire.sockets import MATCHER_KEY, PEER_FILES
 
@@ -15,7 +16,12 @@ OWN_MODEL = "model.onnx"
 
 
 def is_bundle(site: Site) -> bool:
-    return site.keys.is_dir() and not site.database.exists() and not (site.keys / f"{MATCHER_KEY}.key_secret").exists()
+    own = site.database, site.keys / f"{MATCHER_KEY}.key_secret", site.keys / KEY_FILE
+    return (site.keys / PEER_FILES[0]).exists() and not any(path.exists() for path in own)
+
+
+def stages_of(bundle: Site) -> list[str]:
+    return ["capture"] if bundle.settings.cameras else ["worker"] * (bundle.settings.worker.count or usable_cores())
 
 
 def write_bundle(site: Site, folder: Path, cameras: Sequence[str]) -> None:

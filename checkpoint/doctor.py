@@ -110,9 +110,10 @@ class Doctor:
     def _console(self) -> str:
         review = self._settings.review
         tls_files(self._site)
-        is_local = review.host == "localhost"
+        reached_at = (review.public_url and review.public_url.host) or review.host
+        is_local = reached_at == "localhost"
         with suppress(ValueError):
-            is_local = ipaddress.ip_address(review.host).is_loopback
+            is_local = ipaddress.ip_address(reached_at).is_loopback
         if not is_local and not review.url.startswith("https:"):
             raise CheckpointError(
                 "Passwords and faces would cross the network in the clear. Set review.tls_certificate and "

@@ -10,7 +10,7 @@ import tomli_w
 from capture import CameraError, sources
 from core import CheckpointError
 from core.records.database import Database
-from core.records.seals import Seals
+from core.records.seals import Head, Seals
 from core.settings import SETTINGS_FILE, Camera, Site, parse_settings
 from core.wire.sockets import create_keys
 from review.delivery.webhook import create_secret
@@ -63,7 +63,9 @@ def create_site(folder: Path, values: dict[str, Any]) -> Site:
     create_keys(parts.keys)
     create_secret(parts.keys)
     Seals(parts.keys).create()
-    Database(parts, create=True).close()
+    # Containers run this at every start, which must not hide that a server has lost the site's records.
+    has_had_records = bool((Seals(parts.keys).head() or Head()).id)
+    Database(parts, create=not (parts.settings.database.url and has_had_records)).close()
     if not settings_file.exists():
         settings_file.write_text(GUIDE + tomli_w.dumps(values), encoding="utf-8")
     return Site.open(folder)

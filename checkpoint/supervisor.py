@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from threading import Event, Thread
@@ -47,7 +47,9 @@ def stop_with_supervisor(stop: Event) -> None:
 
     def show_life() -> None:
         with suppress(OSError):
-            while VITALS.is_alive and os.write(sys.stdout.fileno(), b"."):
+            while True:
+                if VITALS.is_alive:
+                    os.write(sys.stdout.fileno(), b".")
                 time.sleep(SILENT_S / 10)
 
     for job in (watch, show_life):
@@ -70,15 +72,16 @@ class _Child:
 
 
 class Supervisor:
-    def __init__(self, site: Site, logs: IO[bytes] | None = None) -> None:
+    def __init__(self, site: Site, logs: IO[bytes] | None = None, stages: Sequence[str] = ()) -> None:
+        """Every stage, unless `stages` are given."""
         self._site, self._logs = site, logs
         # In the order of stopping, so that capture's last passages are still decided and stored.
-        stages = ["capture", *["worker"] * site.settings.workers, "matcher", "review"]
+        stages = stages or ["capture", *["worker"] * site.settings.workers, "matcher", "review"]
         self._children = [_Child(stage) for stage in stages]
         self._tended_at = time.monotonic()
 
     def __enter__(self) -> Self:
-        _check_ports(self._site)
+        _check_ports(self._site, {child.stage for child in self._children})
         self.tend()
         return self
 
@@ -104,6 +107,10 @@ class Supervisor:
             if child.process is None and now >= child.restart_at:
                 child.process, child.started_at, child.silent_s = self._start(child.stage), now, 0
                 Thread(target=child.listen, args=[child.process.stdout], daemon=True).start()
+
+    def tend_until(self, stop: Event) -> None:
+        while not stop.wait(0.25):
+            self.tend()
 
     @contextmanager
     def without_capture(self) -> Iterator[None]:
@@ -150,15 +157,16 @@ class Supervisor:
             child.process = None
 
 
-def _check_ports(site: Site) -> None:
+def _check_ports(site: Site, stages: set[str]) -> None:
     """A stage that cannot listen would only be restarted for ever."""
     settings = site.settings
     host, _, port = (settings.matcher.listen or settings.matcher.address).removeprefix("tcp://").rpartition(":")
-    wanted = [
-        ("review.port", settings.review.host, settings.review.port),
-        ("matcher.address", host, int(port)),
-    ]
-    for stage in ("matcher", "review", "capture"):
+    own = {
+        "review": ("review.port", settings.review.host, settings.review.port),
+        "matcher": ("matcher.address", host, int(port)),
+    }
+    wanted = [address for stage, address in own.items() if stage in stages]
+    for stage in stages - {"worker"}:
         wanted.append(("metrics.port", settings.metrics.host, settings.metrics.port + OFFSETS[stage]))
     for setting, host, number in wanted:
         try:

@@ -47,6 +47,7 @@ class Case:
     """The latest look was nowhere near the threshold."""
     wanted: float | None = None
     end: End | None = None
+    was_cut_short: bool = False
 
     @property
     def score(self) -> float | None:
@@ -62,7 +63,7 @@ class Case:
             return Outcome.FLAGGED
         if self.faces:
             return Outcome.CLEARED
-        return Outcome.SHED if self.held else Outcome.UNUSABLE
+        return Outcome.SHED if self.held or self.was_cut_short else Outcome.UNUSABLE
 
     def receipt(self) -> Receipt:
         return Receipt(self.passage, tuple(self.held), self.wanted)

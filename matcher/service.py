@@ -19,6 +19,7 @@ from core.wire.sockets import Listener, listen
 from matcher.calibration import people_needed
 from matcher.dealer import Dealer
 from matcher.health import Health
+from matcher.judge import Case
 from matcher.keeper import Keeper
 from matcher.previews import Viewers, explain
 from matcher.watchlist import Progress
@@ -156,9 +157,22 @@ class MatcherLoop:
             self._keeper.gaps.append(gap)
             GAPS.labels(gap.camera).inc()
         self._link.send(self._viewers.wanted(self._keeper.paused, now), peer)
-        if health.shed:
+        for passage in health.shed:
+            self._give_up(self._judge.case(End(passage, health.camera, 0, 0)), now)
+        if health.more_shed:
+            self._count_as_shed(health.camera, health.more_shed, now)
+
+    def _give_up(self, case: Case, now: float) -> None:
+        """No more of it will come, so it is counted as far as it got. Its sender needs no receipt."""
+        self._senders[case.passage] = b"", now
+        if not case.complete:
+            case.end, case.was_cut_short = End(case.passage, case.camera, 0, 0), True
+        if case.outcome is Outcome.SHED:
             self._health.shed_at = now
-            self._keeper.shed_by_capture[health.camera, Outcome.SHED] += health.shed
+
+    def _count_as_shed(self, camera: str, passages: int, now: float) -> None:
+        self._keeper.shed_by_capture[camera, Outcome.SHED] += passages
+        self._health.shed_at = now
 
     def _send(self, receipt: Receipt) -> None:
         if (sender := self._senders.get(receipt.passage)) and sender[0]:
@@ -187,15 +201,17 @@ class MatcherLoop:
         )
 
     def _close_abandoned(self, now: float) -> None:
-        """Passages of a capture that died are counted as far as they got. If it lives after all, it resends them."""
+        """Passages of a capture that died. If it lives after all, it resends them, and they still count once."""
         for passage, case in list(self._judge.cases.items()):
             _, heard_at = self._senders.setdefault(passage, (b"", now))
             if now - heard_at <= 2 * self._settings.capture.buffer_s:
                 continue
-            if case.faces and case.end is None:
-                case.end, self._senders[passage] = End(passage, case.camera, 0, 0), (b"", now)
-            else:
-                self._forget(passage)
+            if not case.complete:
+                self._give_up(case, now)
+                continue
+            self._forget(passage)  # the database has been away for long, and memory must not fill
+            if not case.findings:
+                self._count_as_shed(case.camera, 1, now)
 
     def _forget(self, passage: str) -> None:
         self._judge.cases.pop(passage, None)

@@ -26,6 +26,7 @@ class Kind(StrEnum):
     BACKLOG = auto()
     SHEDDING = auto()
     CAMERA_BLIND = auto()
+    CAMERA_UNWATCHED = auto()
     CAMERA_SKIPPING = auto()
     EMPTY_LIST = auto()
     UNDESCRIBED_PHOTOS = auto()
@@ -66,14 +67,14 @@ def problems(
 
 def _of_cameras(status: SiteStatus) -> Iterator[tuple[Kind, str]]:
     if not status.cameras:
-        yield Kind.CAMERA_BLIND, "The site has no camera. Add one to checkpoint.toml."
+        yield Kind.CAMERA_UNWATCHED, "The site has no camera. Add one to checkpoint.toml."
     for name, camera in status.cameras.items():
         if words := cameras.blindness(camera):
-            yield Kind.CAMERA_BLIND, f"Camera {name} {words}."
+            yield Kind.CAMERA_UNWATCHED if camera.state == "silent" else Kind.CAMERA_BLIND, f"Camera {name} {words}."
         elif advice := cameras.advice(camera):
             yield Kind.UNUSABLE_FACES, f"Camera {name}: {advice}"
         if camera.skipping:
-            yield Kind.CAMERA_SKIPPING, f"Camera {name} is skipping frames to stay live, so people may be missed."
+            yield Kind.CAMERA_SKIPPING, f"Camera {name} is skipping late or damaged frames, so people may be missed."
         if abs(off := camera.clock_behind_s) > SILENT_AFTER_S:
             error = f"{abs(off):,} s {'slow' if off > 0 else 'fast'}"
             yield Kind.CLOCK_SKEW, f"The clock of camera {name}'s capture host is {error}. Set it by NTP."
@@ -135,7 +136,7 @@ def _of_review(
             Kind.TOO_FEW_REVIEWERS,
             f"Reviewers on duty: {len(on_duty)} of the {needed} that a flag needs. Flags will expire.",
         )
-    if failing := queue.failing_deliveries(session, since=now - 3600):
+    if failing := queue.failing_deliveries(session, since=now - 3600, overdue_before=now - 30):
         yield Kind.UNDELIVERED, f"Messages of the last hour that have not been delivered: {failing}. See Actions."
 
 

@@ -98,9 +98,10 @@ def unconfirmed_flags(session: Session, since: float, undecided_before: float) -
     )
 
 
-def failing_deliveries(session: Session, since: float) -> int:
+def failing_deliveries(session: Session, since: float, overdue_before: float) -> int:
     matters = or_(Delivery.cancels, Action.cancelled_at.is_(None))
-    failing = Delivery.last_error.is_not(None), Delivery.state != DeliveryState.DELIVERED, Delivery.created_at >= since
+    troubled = or_(Delivery.last_error.is_not(None), Delivery.created_at < overdue_before)
+    failing = troubled, Delivery.state != DeliveryState.DELIVERED, Delivery.created_at >= since
     return (
         session.scalar(select(func.count()).select_from(Delivery).join(Delivery.action).where(*failing, matters)) or 0
     )

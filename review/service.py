@@ -79,21 +79,21 @@ def _chores(console: Console) -> list[Callable[[], None]]:
         )
     if site.settings.review.notify:
         timed.append((partial(chores.tell_phones, database, Phones(site.settings.review), stop), 1))
-    return [partial(_repeat, chore, every_s, stop) for chore, every_s in timed]
+    failing: set[object] = set()
+    return [partial(_repeat, chore, every_s, failing, stop) for chore, every_s in timed]
 
 
-def _repeat(chore: Callable[[], object], every_s: float, stop: Event) -> None:
+def _repeat(chore: Callable[[], object], every_s: float, failing: set[object], stop: Event) -> None:
     while not stop.is_set():
         try:
             chore()
+            failing.discard(chore)
         except RecordsError as error:
             log.error("%s", error)
             DATABASE_ERRORS.inc()
-            VITALS.beat("records", ready=False)
-            stop.wait(2)
-        else:
-            VITALS.beat("records")
-            stop.wait(every_s)
+            failing.add(chore)
+        VITALS.beat("chores", ready=not failing)
+        stop.wait(2 if chore in failing else every_s)
 
 
 def _relay_previews(console: Console) -> None:

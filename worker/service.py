@@ -10,13 +10,13 @@ from core.metrics import VITALS
 from core.settings import Site
 from core.wire.messages import Ready, ShotMessage
 from core.wire.sockets import connect
-from worker.describe import describe
+from worker.describe import describe_all
 
-CREDIT = 4  # enough never to wait for the matcher, and few to strand if this process stops
+CREDIT = 8  # enough never to wait for the matcher, and few to strand if this process stops
 HEARTBEAT_S = 0.5
 
 SECONDS = Histogram(
-    "checkpoint_describe_seconds", "Time to describe one shot", buckets=(0.002, 0.005, 0.01, 0.02, 0.05, 0.2)
+    "checkpoint_describe_seconds", "From taking a shot to sending its descriptor", buckets=(0.01, 0.03, 0.1, 0.3, 1)
 )
 
 
@@ -29,7 +29,8 @@ def run(site: Site, stop: Event) -> None:
             if (now := time.monotonic()) >= next_heartbeat:
                 VITALS.beat("worker", ready=link.send(Ready(method.model, CREDIT)))
                 next_heartbeat = now + HEARTBEAT_S
-            for _peer, shot in link.receive(HEARTBEAT_S):
-                if isinstance(shot, ShotMessage):
-                    with SECONDS.time():
-                        link.send(describe(shot, method))
+            shots = [each for _, each in link.receive(HEARTBEAT_S) if isinstance(each, ShotMessage)]
+            began = time.perf_counter()
+            for descriptor in describe_all(shots, method):
+                link.send(descriptor)
+                SECONDS.observe(time.perf_counter() - began)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from checkpoint.commands.options import DEFAULT_SITE, JsonOption, SiteOption, group, open_site
+from checkpoint.commands.options import DEFAULT_SITE, JsonOption, SiteOption, group
 
 app = group()
 
@@ -45,20 +45,27 @@ def init(
 
 @app.command()
 def run(folder: SiteOption = DEFAULT_SITE) -> None:
-    """Run every stage on this machine, until Ctrl-C."""
+    """Run every stage on this machine until Ctrl-C; in a bundle, its capture or its workers."""
+    from checkpoint import bundles
     from checkpoint.supervisor import Supervisor, stop_on_signals, wait_for_console
     from checkpoint.terminal import start_logging
     from core.faces.methods import load_method
+    from core.records.database import Database
+    from core.settings import Site
     from review import accounts
     from review.console.tls import tls_files
     from review.delivery.phones import Phones
 
-    site, database = open_site(folder)
+    site = Site.open(folder)
     load_method(site.settings.faces)  # a missing model stops everything now, and is downloaded only once
+    start_logging("run")
+    if bundles.is_bundle(site):
+        with Supervisor(site, stages=bundles.stages_of(site)) as supervisor:
+            return supervisor.tend_until(stop_on_signals())
+    database = Database(site)
     if site.settings.review.notify:
         Phones(site.settings.review)  # and so does a mistyped address
     tls_files(site)
-    start_logging("run")
     stop, url = stop_on_signals(), site.settings.review.url
     with Supervisor(site) as supervisor:
         with database.write() as session:
@@ -68,8 +75,7 @@ def run(folder: SiteOption = DEFAULT_SITE) -> None:
             f"Make the first admin with this one-time link: {url}{link}" if link else f"Console: {url}",
             flush=True,
         )
-        while not stop.wait(0.25):
-            supervisor.tend()
+        supervisor.tend_until(stop)
 
 
 @app.command()
@@ -86,8 +92,8 @@ def bundle(
     site = Site.open(folder)
     cameras = list(site.settings.cameras) if all_cameras else camera or []
     write_bundle(site, target, cameras)
-    stage = "capture" if cameras else "worker"
-    print(f"Wrote {target}. `checkpoint {stage} --site` with it connects to {site.settings.matcher.address}")
+    stage, address = "capture" if cameras else "workers", site.settings.matcher.address
+    print(f"Wrote {target}. There, `checkpoint run` starts {stage} for the matcher at {address}")
 
 
 @app.command()

@@ -82,15 +82,20 @@ class Method(ABC):
     def descriptor_size(self) -> int:
         return self.known_size or len(self.warm_up_describer())
 
-    def describe(self, pixels: Pixels, landmarks: Floats, mirrored: bool = False) -> Floats:
+    def aligned(self, pixels: Pixels, landmarks: Floats) -> Pixels:
+        return align(pixels, self.detector.refine(pixels, landmarks))
+
+    def describe_aligned(self, aligned: Pixels, mirrored: bool = False) -> Floats:
         """A descriptor of unit length."""
-        aligned = align(pixels, self.detector.refine(pixels, landmarks))
         return unit(self.describer(cv2.flip(aligned, 1) if mirrored else aligned))
+
+    def describe(self, pixels: Pixels, landmarks: Floats) -> Floats:
+        return self.describe_aligned(self.aligned(pixels, landmarks))
 
     def describe_photo(self, pixels: Pixels, landmarks: Floats) -> Floats:
         """Where one look is all there is, its mirror image is a second."""
-        aligned = align(pixels, self.detector.refine(pixels, landmarks))
-        return unit(unit(self.describer(aligned)) + unit(self.describer(cv2.flip(aligned, 1))))
+        aligned = self.aligned(pixels, landmarks)
+        return unit(self.describe_aligned(aligned) + self.describe_aligned(aligned, mirrored=True))
 
 
 class SFaceMethod(Method):

@@ -5,11 +5,12 @@ import os
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
 from threading import Thread, local
 from typing import TypeVar
 
-from core import usable_cores
+from core import CheckpointError, usable_cores
 from core.faces.methods import Method, load_method
 from core.settings import Faces
 
@@ -17,6 +18,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 AHEAD = 8  # items for each core; few, so that memory stays flat and Ctrl-C is prompt
+MAX_PROCESSES = 4  # each holds the models, and a caller that is busy too could not use more
 _own = local()
 
 
@@ -26,11 +28,11 @@ def on_all_cores(
     """Results in order. Threads suffice unless the caller is busy too, as decoding and inference release the GIL."""
     cores = usable_cores()
     pool: Executor = (
-        ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), _follow_parent)
+        ProcessPoolExecutor(min(cores, MAX_PROCESSES), multiprocessing.get_context("spawn"), _follow_parent)
         if in_processes
         else ThreadPoolExecutor(cores)
     )
-    with pool:
+    with pool, _explaining_a_lost_process():
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(pool.submit(_run, work, item, faces))
@@ -38,6 +40,14 @@ def on_all_cores(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+@contextmanager
+def _explaining_a_lost_process() -> Iterator[None]:
+    try:
+        yield
+    except BrokenExecutor:
+        raise CheckpointError("A helper process was killed, perhaps for want of memory. Run this again") from None
 
 
 def _run(work: Callable[[Item, Method], Result], item: Item, faces: Faces) -> Result:

@@ -128,4 +128,4 @@ class Database:
 
 
 def _missing(what: str) -> RecordsError:
-    return RecordsError(f"{what}. Restore a backup, or run `checkpoint init` to start with none")
+    return RecordsError(f"{what}. Restore a backup, or start afresh with `checkpoint init` in a new folder")

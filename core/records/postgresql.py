@@ -1,8 +1,10 @@
 """Records in PostgreSQL, for a site on several machines."""
 
+from contextlib import suppress
+
 from sqlalchemy import Cast, Connection, Engine, Table, cast, create_engine, event, func, make_url, select
 from sqlalchemy.dialects.postgresql import REGCLASS
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from core import CheckpointError
 from core.settings import Database
@@ -15,20 +17,21 @@ TIMEOUTS = {"connect_timeout": 5, "tcp_user_timeout": 8000, "keepalives_idle": 5
 
 class PostgreSql:
     def __init__(self, settings: Database, lock_wait_s: float) -> None:
+        address = settings.url.get_secret_value() if settings.url else ""
         try:
-            url = make_url(settings.url.get_secret_value() if settings.url else "")
+            url = make_url(address)
         except (ArgumentError, ValueError):
             url = None
-        if url is None or url.get_backend_name() not in ("postgresql", "postgres") or "@" in (url.host or ""):
+        if url is None or url.get_backend_name() not in ("postgresql", "postgres") or address.count("@") > 1:
             raise CheckpointError(
                 "Set database.url like postgresql://user@host/name, with the password in database.password"
             )
         if settings.password:
             url = url.set(password=settings.password.get_secret_value())
-        self.name, self._lock_wait_s = f"the PostgreSQL database {url.database}", lock_wait_s
+        self.name = f"the PostgreSQL database {url.database}"
         self.reader = create_engine(
             url.set(drivername="postgresql+psycopg"),
-            connect_args=TIMEOUTS,
+            connect_args=TIMEOUTS | {"options": f"-c lock_timeout={round(1000 * lock_wait_s)}"},
             isolation_level="REPEATABLE READ",
             hide_parameters=True,
             pool_pre_ping=True,
@@ -39,8 +42,11 @@ class PostgreSql:
         event.listen(self.writer, "begin", self._take_turn)
 
     def scrub(self) -> bool:
-        """When deleted rows leave the disk is up to the server."""
-        return True
+        """Frees deleted rows for overwriting, which on a quiet site the server might never do by itself."""
+        with suppress(DBAPIError), self.reader.execution_options(isolation_level="AUTOCOMMIT").connect() as connection:
+            connection.exec_driver_sql("VACUUM (TRUNCATE false) flag_shots, flags, photos, descriptors, entries")
+            return True
+        return False
 
     def last_id(self, connection: Connection, table: Table) -> int:
         return connection.scalar(select(func.pg_sequence_last_value(_sequence(table)))) or 0
@@ -50,7 +56,6 @@ class PostgreSql:
 
     def _take_turn(self, connection: Connection) -> None:
         connection.exec_driver_sql(
-            f"SET LOCAL lock_timeout = {round(1000 * self._lock_wait_s)};"
             f"SET LOCAL idle_in_transaction_session_timeout = {1000 * STALLED_WRITER_S};"
             f"SELECT pg_advisory_xact_lock({WRITERS_LOCK})"
         )

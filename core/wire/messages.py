@@ -16,6 +16,7 @@ VERSION = 1
 LEASE_S = 2.5  # how long a wish for previews holds unless it is repeated
 MAX_BUFFER_BYTES = 1 << 20
 MAX_HEADER_BYTES = 1 << 16
+MAX_NAMED_SHED = 2000
 
 Name = Annotated[str, Meta(min_length=1, max_length=64, pattern=r"^[^\x00]*$")]
 Count = Annotated[int, Meta(ge=0, lt=2**24)]
@@ -105,7 +106,9 @@ class CameraHealth(_Message, frozen=True):
     connected_at: Number | None = None
     in_view: Count = 0
     skipping: bool = False
-    shed: Count = 0
+    shed: Annotated[tuple[Name, ...], Meta(max_length=MAX_NAMED_SHED)] = ()
+    """Passages that were given up without a receipt."""
+    more_shed: Count = 0
     spell: Name | None = None
     """Names this unbroken stretch of watching. A new name means that there was a gap."""
     sent_at: Number | None = None

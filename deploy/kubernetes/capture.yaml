@@ -10,7 +10,6 @@ spec:
   template:
     metadata:
       labels: {app.kubernetes.io/component: capture}
-      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9472"}
     spec:
       containers:
         - name: stage

@@ -7,7 +7,6 @@ spec:
   template:
     metadata:
       labels: {app.kubernetes.io/component: matcher}
-      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9470"}
     spec:
       containers:
         - name: stage

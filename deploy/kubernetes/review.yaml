@@ -8,7 +8,6 @@ spec:
   template:
     metadata:
       labels: {app.kubernetes.io/component: review}
-      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9471"}
     spec:
       containers:
         - name: stage

@@ -7,7 +7,6 @@ spec:
   template:
     metadata:
       labels: {app.kubernetes.io/component: worker}
-      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9473"}
     spec:
       containers:
         - name: stage

@@ -22,7 +22,7 @@ groups:
           summary: "Camera {{ $labels.camera }} is covered or dark"
           runbook: Send someone to look at the lens and the lights.
       - alert: CheckpointCameraUnwatched
-        expr: checkpoint_problem{kind="camera_blind"} == 1 unless on (job) checkpoint_camera_up == 0
+        expr: checkpoint_problem{kind="camera_unwatched"} == 1
         for: 1m
         labels: {severity: critical}
         annotations:
@@ -79,8 +79,8 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: "Capture cannot keep up with camera {{ $labels.camera }}"
-          runbook: Lower the camera's frame rate or bit rate, or move cameras to another host.
+          summary: "Frames of camera {{ $labels.camera }} are being skipped"
+          runbook: If checkpoint_frames_damaged_total rises, mend the camera's link. If not, move cameras to another host.
       - alert: CheckpointDatabaseFailing
         expr: increase(checkpoint_database_errors_total[1m]) > 0
         for: 1m

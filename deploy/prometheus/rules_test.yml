@@ -32,8 +32,7 @@ tests:
         exp_samples: [{value: 1}]
   - interval: 30s
     input_series:
-      - {series: 'checkpoint_problem{job="checkpoint",kind="camera_blind"}', values: 1x40}
-      - {series: 'checkpoint_camera_up{job="checkpoint",camera="door"}', values: 0x10 1x30}
+      - {series: 'checkpoint_problem{job="checkpoint",kind="camera_unwatched"}', values: 0x10 1x30}
     alert_rule_test:
       - {eval_time: 5m, alertname: CheckpointCameraUnwatched, exp_alerts: []}
     promql_expr_test:

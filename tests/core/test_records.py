@@ -3,8 +3,10 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
+from checkpoint.sites import create_site
 from core.records.database import REVISION, Database, RecordsError
 from core.records.tables import Base
+from tests.support import records
 from tests.support.postgresql import on_both_databases
 
 
@@ -31,3 +33,14 @@ def test_a_missing_or_damaged_database_is_not_replaced_by_an_empty_one(site):
     site.database.unlink()
     with pytest.raises(RecordsError, match="missing"):
         Database(site)
+
+
+@pytest.mark.parametrize("store", ["postgresql"], indirect=True)
+def test_nor_is_one_that_a_server_has_lost(site, database):
+    records.add_users(database, "first")
+    create_site(site.folder, {})
+    assert database.scrub()
+    with database.write() as session:
+        session.execute(text("DROP SCHEMA public CASCADE; CREATE SCHEMA public"))
+    with pytest.raises(RecordsError, match="no records"):
+        create_site(site.folder, {})

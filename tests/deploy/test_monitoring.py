@@ -47,7 +47,7 @@ def monitoring(folder, site, receiver, port):
     shift = site.settings.metrics.port - 9470
     static["targets"] = [f"127.0.0.1:{int(each.split(':')[1]) + shift}" for each in static["targets"]]
     alerting["receivers"][0]["webhook_configs"] = [{"url": receiver}]
-    alerting["route"]["group_wait"] = "0s"
+    alerting["route"] |= {"group_wait": "0s", "group_interval": "1s"}
     for name, config in (("prometheus", scraping), ("alertmanager", alerting)):
         (folder / f"{name}.yml").write_text(yaml.safe_dump(config))
     return [

@@ -88,7 +88,7 @@ def test_the_matcher_goes_on_whatever_a_message_holds(peer, database, long):
     messages = [
         shot("stranger", model=peer.model),
         end("stranger", [0]),
-        CameraHealth("door", peer.model, CameraState.WATCHING, spell="a", shed=1, sent_at=1.0),
+        CameraHealth("door", peer.model, CameraState.WATCHING, spell="a", shed=("gone",), sent_at=1.0),
         Descriptor("stranger", 0, peer.model, buffer=face(1).tobytes()),
         Wanted(previews=True),
         Preview("door", False, (), buffer=b"x"),

@@ -4,6 +4,7 @@ import time
 from contextlib import contextmanager
 from threading import Event, Thread
 
+import numpy as np
 import psutil
 import pytest
 from prometheus_client import REGISTRY
@@ -72,7 +73,7 @@ def counted(name):
 
 def test_slow_processing_skips_ahead_and_never_falls_further_behind(watching, rtsp, scene, monkeypatch):
     look, waits = Watcher.look, []
-    monkeypatch.setattr(Watcher, "look", lambda *arguments: time.sleep(0.8) or look(*arguments))
+    monkeypatch.setattr(Watcher, "look", lambda *given, **named: time.sleep(0.8) or look(*given, **named))
     looked = service.CameraLoop._look
     monkeypatch.setattr(
         service.CameraLoop,
@@ -149,7 +150,5 @@ def test_reconnecting_again_and_again_leaks_nothing(watching, rtsp, scene, long,
     count = 1000 if long else 12
     with rtsp.serving(), rtsp.publishing(scene[0], loop=True, encoding=f"{H264} -g 1"), watching():
         until(lambda: len(rounds) >= count, seconds=45 + count)
-    early, late = rounds[count // 3], rounds[count - 1]
-    assert late[0] < early[0] + (30 << 20)
-    assert late[1] <= early[1]
-    assert late[2] <= early[2]
+    early, late = (np.min(part, axis=0) for part in (rounds[count // 4 : count // 2], rounds[-count // 4 :]))
+    assert all(late <= early + (30 << 20, 0, 0))

@@ -118,4 +118,4 @@ def test_a_stage_that_stays_frozen_is_replaced(site, database, monkeypatch):
         frozen.suspend()
         monkeypatch.setattr(supervisor, "SILENT_S", 7)
         tended(lambda: not frozen.is_running())
-        tended(lambda: records.status(database).workers)
+        tended(lambda: (status := records.status(database)) and status.workers)

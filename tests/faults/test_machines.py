@@ -77,11 +77,13 @@ def test_stages_run_apart_through_a_partition_and_a_wrong_clock(hosts, make_site
     with stage(hosts.on("core"), "matcher", site, **apart), stage(slow, "capture", cameras):
         with stage(hosts.on("workers"), "worker", workers):
             until(lambda: records.rows(database, Flag))
-            assert records.status(database).cameras["door"].clock_behind_s == pytest.approx(SKEW_S, abs=2)
+            assert until(lambda: records.status(database)).cameras["door"].clock_behind_s == pytest.approx(
+                SKEW_S, abs=2
+            )
             hosts.ip("core", "link set cameras down")
             healed_at = time.monotonic() + PARTITION_S
             until(lambda: records.camera_state(database) == "silent")
-        with stage(hosts.on("workers"), "worker", workers):  # one worker has left, and another joins
+        with stage(hosts.on("workers"), "run", workers):  # one worker has left, and others join
             time.sleep(max(0, healed_at - time.monotonic()))
             hosts.ip("core", "link set cameras up")
             until(lambda: sum(records.counts(database).values()) >= len(script.walks))

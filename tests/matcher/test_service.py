@@ -2,6 +2,7 @@ import time
 
 from core.records.status import set_paused
 from core.records.tables import Flag
+from core.wire.messages import CameraHealth, CameraState
 from tests.support import records
 from tests.support.messages import shot
 from tests.support.postgresql import on_both_databases
@@ -42,3 +43,12 @@ def test_a_passage_whose_capture_died_is_counted_as_far_as_it_got(peer, site, da
     peer.send("stranger")  # it was only cut off
     peer.await_final("stranger")
     assert records.counts(database)["cleared"] == 1
+
+
+def test_what_capture_gave_up_on_is_counted_once_by_what_is_known_of_it(peer, database):
+    for passage in ("listed", "stranger"):
+        peer.send(passage)
+        peer.await_final(passage)
+    peer.link.send(CameraHealth("door", peer.model, CameraState.WATCHING, shed=("listed", "stranger", "unheard of")))
+    until(lambda: peer.step() or records.counts(database)["shed"])
+    assert records.counts(database) == {"flagged": 1, "cleared": 1, "unusable": 0, "shed": 1, "unchecked": 0}
