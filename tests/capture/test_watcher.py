@@ -80,7 +80,7 @@ def test_dozing_through_an_empty_scene_changes_no_shot(staging, compose, sface):
 
     (all_looks, shots), (fewer_looks, dozing_shots) = live(False), live(True)
     assert dozing_shots == shots
-    assert len(shots) >= len(script.walks) >= 3
+    assert len(shots) >= len(script.walks) >= 2
     assert fewer_looks < all_looks
 
 

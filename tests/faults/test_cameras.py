@@ -151,4 +151,4 @@ def test_reconnecting_again_and_again_leaks_nothing(watching, rtsp, scene, long,
     with rtsp.serving(), rtsp.publishing(scene[0], loop=True, encoding=f"{H264} -g 1"), watching():
         until(lambda: len(rounds) >= count, seconds=45 + count)
     early, late = (np.min(part, axis=0) for part in (rounds[count // 4 : count // 2], rounds[-count // 4 :]))
-    assert all(late <= early + (30 << 20, 0, 0))
+    assert all(late - early <= (30 << 20, 0, 0))

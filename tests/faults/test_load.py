@@ -16,12 +16,13 @@ MB = 1 << 20
 
 
 @pytest.fixture
-def site(make_site, sface, people):
-    site = make_site(matcher={"threshold": 0.9}, capture={"buffer_s": 5})
+def site(make_site, sface, people, request):
+    site = make_site(matcher={"threshold": 0.9}, capture=getattr(request, "param", {}))
     records.enrol(Database(site), sface, {"Listed": people[0].photos[0]})
     return site
 
 
+@pytest.mark.parametrize("site", [{"buffer_s": 5}], indirect=True)
 def test_ten_times_the_load_is_shed_in_the_open_and_the_site_recovers(site, database, long):
     backlogs, memory = [], []
     with running(site, "matcher") as matcher, traffic(site) as crowd:
