@@ -16,8 +16,8 @@ from core.settings import Site
 from core.wire.messages import CameraHealth, CameraState, Descriptor, End, Ready, Receipt, ShotMessage
 from core.wire.sockets import Link, connect
 
-CAMERA, SIDE, CREDIT = "crowd", 112, 64
-IN_FLIGHT = 100
+CAMERA, SIDE, CREDIT = "crowd", 90, 64
+UNDESCRIBED, UNSETTLED = 100, 5000  # at most, so that neither the matcher nor the courier has to shed
 MARK = b"a passer-by's pixels"
 """Fills every shot, so that any trace of one can be searched for."""
 PIXELS = (MARK * SIDE**2)[: SIDE**2 * 3]
@@ -42,7 +42,8 @@ class Traffic:
         """As fast as the matcher takes them, until all are settled. Yields how many have been sent."""
         last = self.sent + passages
         while self.sent < last or self.unsettled:
-            self.step(max(0, min(last, self._described + IN_FLIGHT) - self.sent))
+            room = last - self.sent, self._described + UNDESCRIBED - self.sent, UNSETTLED - self.unsettled
+            self.step(max(0, min(room)))
             yield self.sent
 
     def step(self, passages: int, descriptors: int = CREDIT) -> None:

@@ -84,7 +84,7 @@ def compose(tmp_path_factory, people, sface):
 
 @pytest.fixture(scope="session")
 def scene(compose):
-    """Three listed people, each once, among strangers."""
-    video, script = compose(seconds=9, rate=1.1, listed_share=0.4)
+    """Three listed people, each once, among strangers. With this seed no score is near the threshold."""
+    video, script = compose(seconds=9, rate=1.1, listed_share=0.4, seed=3)
     assert sorted(walk.person for walk in script.walks if walk.listed) == sorted(script.watchlist)
     return video, script

@@ -31,7 +31,7 @@ def test_every_rule_has_a_runbook_line_and_a_unit_test_that_passes():
 
 
 def test_the_configurations_are_valid():
-    for config in DEPLOY.glob("*/prometheus.yml"):
+    for config in (DEPLOY / "prometheus/prometheus.yml", DEPLOY / "compose/prometheus.yml"):
         subprocess.run([needs("promtool"), "check", "config", "--syntax-only", config], check=True)
     subprocess.run([needs("amtool"), "check-config", DEPLOY / "prometheus/alertmanager.yml"], check=True)
 

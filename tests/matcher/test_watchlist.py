@@ -16,9 +16,8 @@ from matcher.watchlist import Watchlist
 from tests.support import records
 from tests.support.postgresql import on_both_databases
 
-pytestmark = on_both_databases
 
-
+@on_both_databases
 def test_changes_are_taken_in_without_a_reload(database, sface, people):
     watchlist, probe = Watchlist(database, sface, keep=True), read_portrait(people[0].photos[1], sface).vector
     assert (watchlist.refresh(), watchlist.index.search(probe)) == (False, None)
@@ -29,6 +28,7 @@ def test_changes_are_taken_in_without_a_reload(database, sface, people):
     assert (watchlist.refresh(), watchlist.index.search(probe).entry_id, watchlist.entries) == (True, ids["B"], 1)
 
 
+@on_both_databases
 def test_another_method_describes_the_stored_photos_again(database, sface, people):
     ids = records.enrol(database, sface, {person.name: person.photos[0] for person in people[:3]})
     gabor = load_method(Faces(method="gabor"))
@@ -39,6 +39,7 @@ def test_another_method_describes_the_stored_photos_again(database, sface, peopl
     )
 
 
+@on_both_databases
 def test_a_face_listed_under_another_name_is_pointed_out(database, sface, people):
     enrolment = Enrolment(database, sface)
     first, second = ([read_portrait(photo, sface)] for photo in people[0].photos[:2])
@@ -72,6 +73,7 @@ def test_among_several_faces_the_user_chooses(sface, people, tmp_path):
     assert read_portrait(path, sface, 2).vector @ read_portrait(people[1].photos[0], sface).vector > 0.8
 
 
+@on_both_databases
 def test_a_paused_or_expired_entry_is_not_watched_and_a_pause_ends_by_itself(database, sface, people):
     ids, now = records.enrol(database, sface, {"A": people[0].photos[0], "B": people[1].photos[0]}), time.time()
     watchlist = Watchlist(database, sface, keep=True)
@@ -84,6 +86,7 @@ def test_a_paused_or_expired_entry_is_not_watched_and_a_pause_ends_by_itself(dat
     assert (watchlist.refresh(), watchlist.entries) == (True, 1)
 
 
+@on_both_databases
 def test_two_people_never_become_one_entry_through_an_id_or_a_missing_photo(database, sface, people):
     enrolment, actor = Enrolment(database, sface), records.ACTOR
     first, second, third = ([read_portrait(person.photos[0], sface)] for person in people[:3])
