@@ -14,7 +14,7 @@ from core.faces.picture import Floats, Still
 from core.faces.shots import central_face
 from lab.trial import try_face, try_still, try_video
 from matcher.fusion import FusedFace
-from matcher.index import Index
+from matcher.index import Index, Match
 from matcher.judge import WANTED_IN_DOUBT, Case, Judge
 
 NO_LOOKS: Floats = np.empty((0, 0), np.float32)
@@ -41,7 +41,7 @@ class Recorder(Judge):
     def trail(self, case: Case) -> Floats:
         return np.array(self._trails.pop(case.passage)) if case.faces else NO_LOOKS
 
-    def _compare(self, case: Case, face: FusedFace) -> None:
+    def _compare(self, case: Case, face: FusedFace, match: Match | None) -> None:
         self._trails[case.passage].append(face.vector)
         case.wanted = WANTED_IN_DOUBT * face.quality
 

@@ -9,7 +9,7 @@ from core.faces.picture import Floats
 from matcher import cohort
 from matcher.cohort import Cohort
 
-BLOCK = 1 << 22  # scores held at once
+BLOCK = 1 << 24  # scores held at once
 
 
 class Match(NamedTuple):

@@ -1,6 +1,7 @@
 """Deciding passages. It knows no socket, clock or database, so `scan` and evaluations run it too."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -81,11 +82,16 @@ class Judge:
 
     def weigh(self, shot: ShotMessage, vector: Floats) -> Finding | None:
         """Take in a described shot. Returns the finding that it made or added to."""
-        case = self.case(shot)
-        if shot.number in case.held:
-            return None
-        self.pass_over(shot)
-        return self._compare(case, fuse(case.faces, Look(shot, vector), self._method.same_face))
+        return next(iter(self.weigh_all([Look(shot, vector)])), None)
+
+    def weigh_all(self, looks: Iterable[Look]) -> list[Finding]:
+        """One pass over a long list serves several faces almost as quickly as one."""
+        cases: dict[FusedFace, Case] = {}
+        for look in looks:
+            if look.shot.number not in (case := self.case(look.shot)).held:
+                self.pass_over(look.shot)
+                cases[fuse(case.faces, look, self._method.same_face)] = case
+        return self._compare_all(cases)
 
     def pass_over(self, shot: ShotMessage) -> None:
         """Stop waiting for a shot."""
@@ -97,13 +103,19 @@ class Judge:
     def reconsider(self, threshold: float) -> list[Finding]:
         """After the watchlist changed, compare everyone who is still in view again."""
         self.threshold = threshold
-        findings = [self._compare(case, face) for case in self.cases.values() for face in case.faces]
+        return self._compare_all({face: case for case in self.cases.values() for face in case.faces})
+
+    def _compare_all(self, cases: dict[FusedFace, Case]) -> list[Finding]:
+        matches: list[Match | None] = [None] * len(cases)
+        if cases and self._index.photos:
+            entry_ids, scores = self._index.search_many(np.array([face.vector for face in cases]))
+            matches = list(map(Match, entry_ids.tolist(), scores.tolist()))
+        findings = map(self._compare, cases.values(), cases, matches)
         return [finding for finding in findings if finding]
 
-    def _compare(self, case: Case, face: FusedFace) -> Finding | None:
+    def _compare(self, case: Case, face: FusedFace, match: Match | None) -> Finding | None:
         if face in case.met_before:
             return None
-        match = self._index.search(face.vector)
         finding = next((each for each in case.findings if each.face is face), None)
         if match is not None:
             case.best = match if case.best is None or match.score > case.best.score else case.best

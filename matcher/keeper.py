@@ -51,9 +51,8 @@ class Keeper:
             return "shadow mode"
         return "not calibrated" if self.threshold.uncalibrated else None
 
-    def note(self, finding: Finding | None) -> None:
-        if finding is not None:
-            self._unstored.add(finding)
+    def note(self, findings: list[Finding]) -> None:
+        self._unstored.update(findings)
 
     def store_flags(self) -> ledger.Tally:
         with self._database.write() as session:

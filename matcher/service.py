@@ -18,6 +18,7 @@ from core.wire.messages import CameraHealth, Descriptor, End, Message, Preview, 
 from core.wire.sockets import Listener, listen
 from matcher.calibration import people_needed
 from matcher.dealer import Dealer
+from matcher.fusion import Look
 from matcher.health import Health
 from matcher.judge import Case
 from matcher.keeper import Keeper
@@ -57,6 +58,7 @@ class MatcherLoop:
         self._viewers = Viewers()
         self._senders: dict[str, tuple[bytes, float]] = {}  # by passage: who sent it, and when last
         self._ticked_at = -math.inf
+        self._described: list[Look] = []
         self._failing = False
         for camera in site.settings.cameras:
             GAPS.labels(camera)
@@ -72,6 +74,7 @@ class MatcherLoop:
         now = time.monotonic()
         for peer, message in received:
             self._handle(peer, message, now)
+        self._weigh_described()
         for shot in self._dealer.shed(now):
             self._judge.pass_over(shot)
             self._health.shed_at = now
@@ -135,8 +138,13 @@ class MatcherLoop:
         if len(descriptor.vector) != self._descriptor_size:
             self._link.refuse("its descriptor is not of the model's size")
         elif shot := self._dealer.collect(peer, descriptor.key, now):
-            self._keeper.note(self._judge.weigh(shot, descriptor.vector))
-            self._send(self._judge.case(shot).receipt())
+            self._described.append(Look(shot, descriptor.vector))
+
+    def _weigh_described(self) -> None:
+        looks, self._described = self._described, []
+        self._keeper.note(self._judge.weigh_all(looks))
+        for look in looks:
+            self._send(self._judge.case(look.shot).receipt())
 
     def _take_report(self, peer: bytes, report: ShotMessage | End, now: float) -> None:
         if self._keeper.paused and report.passage not in self._judge.cases:  # capture has yet to hear of the pause
