@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks import contenders
 from benchmarks.bench import VARIANTS, Bench, Table
 from benchmarks.contenders import Comparison
-from lab.scenes.script import Script
+from lab.scenes.script import Script, Walk
 from matcher.judge import Case
 
 FALSE_ALERT_RATES = (0.01, 0.002)
@@ -58,8 +58,16 @@ def _found(script: Script, comparisons: Sequence[Comparison], rate: float) -> fl
     """At the threshold that this share of the scene's strangers exceed, which only hindsight can choose."""
     best = np.full(len(script.walks), -np.inf)
     for name, score, at, place in comparisons:
-        number = script.walk_at(at, place)
-        if number is not None and (not script.walks[number].listed or script.walks[number].person == name):
+        # Where faces overlap, a place cannot tell whose one was. Naming someone who is in view counts as right.
+        named = (n for n, walk in enumerate(script.walks) if walk.person == name and _is_near(walk, at, script))
+        if (number := next(named, None)) is not None or (
+            (number := script.walk_at(at, place)) is not None and not script.walks[number].listed
+        ):
             best[number] = max(best[number], score)
     is_listed = np.array([walk.listed for walk in script.walks])
     return float(np.mean(best[is_listed] > np.quantile(best[~is_listed], 1 - rate, method="higher")))
+
+
+def _is_near(walk: Walk, at: float, script: Script) -> bool:
+    """A passage is dated by its end, which is later if its track passed to someone else."""
+    return walk.start_s - 0.2 <= at <= walk.end_s + script.staging.passage_s

@@ -17,11 +17,11 @@ from worker.describe import describe
 CAMERA = "trial"
 
 
-def try_video(frames: Iterable[Frame], method: Method, judge: Judge, watcher: Watcher | None = None) -> Iterator[Case]:
-    """Each passage, as it ends."""
-    watcher = watcher or Watcher(CAMERA, method)
+def try_video(frames: Iterable[Frame], method: Method, judge: Judge, live: Watcher | None = None) -> Iterator[Case]:
+    """Each passage, as it ends. Every look is searched, for exact times, unless a `live` camera's watcher is given."""
+    watcher = live or Watcher(CAMERA, method)
     for frame in frames:
-        for report in watcher.look(frame):
+        for report in watcher.look(frame, closely=live is None):
             case = _submit(report, method, judge)
             watcher.take(case.receipt())
             if case.complete:
