@@ -14,14 +14,14 @@ Process = subprocess.Popen[bytes]
 
 
 class RtspServer:
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._port = folder, free_block()
+    def __init__(self, folder: Path, host: str = "127.0.0.1") -> None:
+        self._folder, self._host, self._port = folder, host, free_block()
         self.url = f"rtsp://127.0.0.1:{self._port}/door"
 
     def serving(self, user: str = "any", password: str = "") -> AbstractContextManager[Process]:
         """Anyone may publish; `user` may watch."""
         settings = dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False) | {
-            "rtspAddress": f"127.0.0.1:{self._port}",
+            "rtspAddress": f"{self._host}:{self._port}",
             "rtspTransports": ["tcp"],
             "authInternalUsers": [
                 {"user": "any", "permissions": [{"action": "publish"}]},

@@ -15,7 +15,7 @@ from capture import CameraError, sources
 from capture.sampler import seconds_between
 from core.settings import Camera
 
-RETRY_S = 1.0
+RETRY_S = 1.0  # from the start of one try to the next
 MAX_QUEUED = 500
 FILE_SLACK_S = 0.1  # a file is read a few packets at a time, which wakes the thread less often
 
@@ -55,6 +55,7 @@ class Feed:
 
     def run(self) -> None:
         while not self._stop.is_set():
+            retry_at = time.monotonic() + RETRY_S
             try:
                 with sources.open_camera(self._camera, self._folder) as container:
                     self._read(container)
@@ -62,7 +63,7 @@ class Feed:
                     raise CameraError("the stream ended")  # which is how a killed server looks
             except CameraError as error:
                 self.events.put(Lost(str(error)))
-                self._stop.wait(RETRY_S)
+                self._stop.wait(retry_at - time.monotonic())
             else:
                 if not self._camera.loop:
                     self.events.put(Finished())

@@ -1,6 +1,7 @@
 """Opening a webcam, a stream or a file. No error raised here holds a password."""
 
 import re
+import socket
 import time
 from collections.abc import Generator, Iterator
 from pathlib import Path
@@ -18,11 +19,14 @@ from core.settings import Camera
 
 SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "rtmps", "srt")
 TIMEOUTS_S = (6, 2)  # to open and to read; PyAV gives up on a stalled read after twice its timeout
+RTSP_PORTS = {"rtsp": 554, "rtsps": 322}
+KNOCK_S = 1.5
 STREAM_OPTIONS = {"rtsp_transport": "tcp", "probesize": "500000", "analyzeduration": "200000"}
 # A file can be a playlist, and must not make FFmpeg fetch what it lists.
 FILE_OPTIONS = {"protocol_whitelist": "file"}
 MAX_MEGAPIXELS = 70
 NO_VIDEO = "no video arrived in time"
+NO_ANSWER = "its address does not answer"
 
 
 def is_webcam(source: str) -> bool:
@@ -60,7 +64,8 @@ def open_camera(camera: Camera, folder: Path) -> InputContainer:
         return open_webcam(int(camera.source.removeprefix("/dev/video")))
     if is_file(camera.source):
         return open_file(folder / camera.source)
-    return _open(stream_url(camera), STREAM_OPTIONS, TIMEOUTS_S)
+    _knock(url := stream_url(camera))
+    return _open(url, STREAM_OPTIONS, TIMEOUTS_S)
 
 
 def open_file(path: Path) -> InputContainer:
@@ -83,6 +88,20 @@ def frames(container: InputContainer, looks_per_second: float) -> Generator[Fram
     sampler = Sampler(container.streams.video[0].codec_context, looks_per_second, hurry=True)
     for packet in packets(container):
         yield from sampler.feed(packet)
+
+
+def _knock(location: str) -> None:
+    """The system waits ever longer between tries at a silent address, so one long try would miss its return."""
+    if (url := urlsplit(location)).scheme not in RTSP_PORTS:
+        return
+    try:
+        socket.create_connection((url.hostname, url.port or RTSP_PORTS[url.scheme]), KNOCK_S).close()
+    except ConnectionError:
+        raise CameraError("connection refused") from None
+    except (socket.gaierror, UnicodeError):
+        raise CameraError("its host name is not known") from None
+    except OSError:
+        raise CameraError(NO_ANSWER) from None
 
 
 def _open(location: str, options: dict[str, str], timeouts: tuple[int, int] | None) -> InputContainer:
