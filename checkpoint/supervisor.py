@@ -2,7 +2,6 @@
 
 import logging
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -13,47 +12,17 @@ from dataclasses import dataclass
 from threading import Event, Thread
 from typing import IO, Self
 
+from checkpoint.lifeline import STOP_WAIT_S
 from core import CheckpointError
-from core.metrics import OFFSETS, VITALS
+from core.metrics import OFFSETS
 from core.settings import Site
 
-STOP_WAIT_S = 6
-STEADY_S = 10  # a stage that ran this long is restarted at once; otherwise the pause doubles
+STEADY_S = 10  # a stage that gives up sooner will likely do so again, so the pause before its restart doubles
 MAX_PAUSE_S = 4
 SILENT_S = 30  # a stage that gives no sign of life for this long is frozen, and is killed
 ALLOCATOR = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # large pages make decoding and inference cheaper
 
 log = logging.getLogger(__name__)
-
-
-def stop_on_signals() -> Event:
-    stop = Event()
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        number = getattr(signal, name, None)
-        if number and not (name == "SIGHUP" and signal.getsignal(number) is signal.SIG_IGN):  # as under nohup
-            # From a thread: the handler may interrupt code that holds the event's lock.
-            signal.signal(number, lambda *_: Thread(target=stop.set).start())
-    return stop
-
-
-def stop_with_supervisor(stop: Event) -> None:
-    """The supervisor holds the other end of stdin, so it closes even if the supervisor is killed outright."""
-
-    def watch() -> None:
-        os.read(sys.stdin.fileno(), 1)
-        stop.set()
-        time.sleep(STOP_WAIT_S)
-        os._exit(1)
-
-    def show_life() -> None:
-        with suppress(OSError):
-            while True:
-                if VITALS.is_alive:
-                    os.write(sys.stdout.fileno(), b".")
-                time.sleep(SILENT_S / 10)
-
-    for job in (watch, show_life):
-        Thread(target=job, daemon=True).start()
 
 
 @dataclass
@@ -100,7 +69,7 @@ class Supervisor:
                 child.process.wait()
             if child.process and (status := child.process.poll()) is not None:
                 self._stop([child])
-                quick = now - child.started_at < STEADY_S
+                quick = status >= 0 and now - child.started_at < STEADY_S
                 child.pause_s = min(2 * child.pause_s or 0.25, MAX_PAUSE_S) if quick else 0
                 child.restart_at = now + child.pause_s
                 log.warning("The %s stage ended with status %d, and is being restarted", child.stage, status)

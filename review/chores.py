@@ -29,21 +29,22 @@ def channels(site: Site) -> dict[str, Channel]:
     }
 
 
-def deliver(database: Database, name: str, channel: Channel, stale_after_s: float, stop: Event) -> None:
+def deliver(database: Database, name: str, channel: Channel, stale_after_s: float) -> bool:
+    """Tries the message that has been due longest."""
     with database.read() as session:
         due = outbox.due(session, name, time.time())
-    for delivery_id in due:
-        if stop.is_set():
-            return
+    if not due:
+        return False
+    with database.write() as session:
+        letter = outbox.claim(session, due[0], time.time(), stale_after_s)
+    if letter is not None:
+        error = channel.send(letter)
+        ATTEMPTS.labels(name, "failed" if error else "delivered").inc()
+        if error:
+            log.warning("Action %s will be tried again: %s", letter.key, error)
         with database.write() as session:
-            letter = outbox.claim(session, delivery_id, time.time(), stale_after_s)
-        if letter is not None:
-            error = channel.send(letter)
-            ATTEMPTS.labels(name, "failed" if error else "delivered").inc()
-            if error:
-                log.warning("Action %s will be tried again: %s", letter.key, error)
-            with database.write() as session:
-                outbox.record_attempt(session, delivery_id, error, time.time())
+            outbox.record_attempt(session, due[0], error, time.time())
+    return len(due) > 1
 
 
 def tell_phones(database: Database, services: phones.Phones, stop: Event) -> None:
@@ -67,11 +68,10 @@ def expire(database: Database) -> None:
             gate.expire_visits(session, time.time())
 
 
-def delete_and_scrub(database: Database, rules: Retention) -> None:
-    """Scrubs every time, which also catches deletions whose own scrub met an open reader."""
-    deleted = True
-    while deleted:
-        with database.write() as session:
-            deleted = bool(retention.delete_overdue(session, rules, time.time()))
-    if database.scrub():
+def delete_and_scrub(database: Database, rules: Retention) -> bool:
+    """Scrubs once nothing is left to delete, which also catches deletions whose own scrub met an open reader."""
+    with database.write() as session:
+        deleted = bool(retention.delete_overdue(session, rules, time.time()))
+    if not deleted and database.scrub():
         DELETED_AT.set_to_current_time()
+    return deleted

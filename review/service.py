@@ -28,6 +28,9 @@ from review.delivery import outbox
 from review.delivery.phones import Phones
 from review.enrolling import Enroller
 
+Chore = Callable[[], bool | None]
+"""Does a short piece of work, and says so if more is due at once."""
+
 log = logging.getLogger(__name__)
 
 
@@ -68,32 +71,29 @@ async def _note_serving() -> None:
 def _chores(console: Console) -> list[Callable[[], None]]:
     """Each on a thread of its own, so that a dead webhook holds up nothing else."""
     site, database, stop = console.site, console.database, console.stop
-    timed: list[tuple[Callable[[], object], float]] = [
-        (partial(chores.expire, database), 2),
-        (partial(chores.delete_and_scrub, database, site.settings.retention), 30),
-        (lambda: console.upload.discard_if_forgotten(time.time()), 60),
-    ]
+    timed: dict[str, tuple[Chore, float]] = {
+        "expiry": (partial(chores.expire, database), 2),
+        "deletion": (partial(chores.delete_and_scrub, database, site.settings.retention), 30),
+        "uploads": (lambda: console.upload.discard_if_forgotten(time.time()), 30),
+    }
+    stale_after_s = site.settings.actions.stale_after_s
     for name, channel in chores.channels(site).items():
-        timed.append(
-            (partial(chores.deliver, database, name, channel, site.settings.actions.stale_after_s, stop), 0.25)
-        )
+        timed[name] = partial(chores.deliver, database, name, channel, stale_after_s), 0.25
     if site.settings.review.notify:
-        timed.append((partial(chores.tell_phones, database, Phones(site.settings.review), stop), 1))
-    failing: set[object] = set()
-    return [partial(_repeat, chore, every_s, failing, stop) for chore, every_s in timed]
+        timed["phones"] = partial(chores.tell_phones, database, Phones(site.settings.review), stop), 1
+    return [partial(_repeat, name, chore, every_s, stop) for name, (chore, every_s) in timed.items()]
 
 
-def _repeat(chore: Callable[[], object], every_s: float, failing: set[object], stop: Event) -> None:
+def _repeat(name: str, chore: Chore, every_s: float, stop: Event) -> None:
     while not stop.is_set():
         try:
-            chore()
-            failing.discard(chore)
+            pause_s, worked = 0 if chore() else every_s, True
         except RecordsError as error:
             log.error("%s", error)
             DATABASE_ERRORS.inc()
-            failing.add(chore)
-        VITALS.beat("chores", ready=not failing)
-        stop.wait(2 if chore in failing else every_s)
+            pause_s, worked = 2, False
+        VITALS.beat(name, ready=worked)
+        stop.wait(pause_s)
 
 
 def _relay_previews(console: Console) -> None:

@@ -47,7 +47,8 @@ def init(
 def run(folder: SiteOption = DEFAULT_SITE) -> None:
     """Run every stage on this machine until Ctrl-C; in a bundle, its capture or its workers."""
     from checkpoint import bundles
-    from checkpoint.supervisor import Supervisor, stop_on_signals, wait_for_console
+    from checkpoint.lifeline import stop_on_signals, tie_to_systemd
+    from checkpoint.supervisor import Supervisor, wait_for_console
     from checkpoint.terminal import start_logging
     from core.faces.methods import load_method
     from core.records.database import Database
@@ -57,6 +58,7 @@ def run(folder: SiteOption = DEFAULT_SITE) -> None:
     from review.delivery.phones import Phones
 
     site = Site.open(folder)
+    tie_to_systemd()
     load_method(site.settings.faces)  # a missing model stops everything now, and is downloaded only once
     start_logging("run")
     if bundles.is_bundle(site):

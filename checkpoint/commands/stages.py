@@ -16,14 +16,15 @@ Supervised = Annotated[bool, typer.Option("--supervised", hidden=True)]
 
 
 def _start(stage: str, folder: Path, supervised: bool) -> tuple["Site", Event]:
-    from checkpoint.supervisor import stop_on_signals, stop_with_supervisor
+    from checkpoint.lifeline import stop_on_signals, tie_to_supervisor, tie_to_systemd
     from checkpoint.terminal import start_logging
     from core.metrics import serve_metrics
     from core.settings import Site
 
     site, stop = Site.open(folder), stop_on_signals()
     if supervised:
-        stop_with_supervisor(stop)
+        tie_to_supervisor(stop)
+    tie_to_systemd()
     start_logging(stage)
     serve_metrics(site.settings.metrics, stage)
     return site, stop

@@ -16,9 +16,10 @@ from rich.text import Text
 from capture import CameraError, sources
 from checkpoint.demo import scene
 from checkpoint.demo.snapshot import enrol_snapshot
+from checkpoint.lifeline import stop_on_signals
 from checkpoint.ports import on_free_ports
 from checkpoint.sites import camera_settings, create_site
-from checkpoint.supervisor import Supervisor, stop_on_signals, wait_for_console
+from checkpoint.supervisor import Supervisor, wait_for_console
 from checkpoint.terminal import note
 from core import CheckpointError
 from core.faces.methods import load_method

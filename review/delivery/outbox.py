@@ -51,7 +51,8 @@ def due(session: Session, channel: str, now: float) -> list[int]:
     pending = select(Action.visit_id, Delivery.id, Delivery.next_attempt_at).join(Delivery.action)
     pending = pending.where(Delivery.state == DeliveryState.PENDING, Delivery.channel == channel)
     oldest = {row.visit_id: row for row in session.execute(pending.order_by(Delivery.id.desc()))}
-    return sorted(row.id for row in oldest.values() if row.next_attempt_at <= now)
+    by_turn = sorted((row.next_attempt_at, row.id) for row in oldest.values())
+    return [delivery_id for due_at, delivery_id in by_turn if due_at <= now]
 
 
 def claim(session: Session, delivery_id: int, now: float, stale_after_s: float) -> Letter | None:

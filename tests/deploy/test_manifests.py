@@ -7,6 +7,7 @@ import re
 import secrets
 import shlex
 import shutil
+import socket
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
@@ -20,7 +21,7 @@ from core.metrics import OFFSETS
 from core.records.database import Database
 from core.settings import Site
 from tests.support import records
-from tests.support.programs import checkpoint, get, make_certificate, needs, started, until
+from tests.support.programs import checkpoint, get, make_certificate, needs, running, started, until
 
 ROOT = Path(__file__).parents[2]
 
@@ -185,6 +186,16 @@ def test_systemd(deploy):
     command = re.search("ExecStart=(.+)", unit.read_text())[1]
     for stage in ("run", *OFFSETS):
         assert "Usage" in output(*shlex.split(command.replace("%i", stage)), "--help")
+
+
+@pytest.mark.parametrize("stage", ["run", "review"])
+def test_the_units_watchdog_is_fed(stage, site):
+    name = secrets.token_hex()
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(f"\0{name}")
+        systemd.settimeout(45)
+        with running(site, stage, env=os.environ | {"NOTIFY_SOCKET": f"@{name}"}):
+            assert systemd.recv(64) == b"WATCHDOG=1"
 
 
 def test_the_image_runs_without_root_and_is_built_from_the_package_alone():

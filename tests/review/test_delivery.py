@@ -40,7 +40,8 @@ def deliver(site, database, webhook):
     def deliver(channel=None, stale_after_s=600):
         with database.write() as session:
             session.execute(update(Delivery).values(next_attempt_at=0))
-        chores.deliver(database, "channel", channel or Webhook(webhook.url, site.keys), stale_after_s, Event())
+        while chores.deliver(database, "channel", channel or Webhook(webhook.url, site.keys), stale_after_s):
+            pass
         return records.rows(database, Delivery)[-1]
 
     return deliver
