@@ -36,7 +36,7 @@ class Traffic:
 
     @property
     def unsettled(self) -> int:
-        return len(self._courier)
+        return len(self._courier) + len(self._courier.uncounted) + self._courier.unnamed
 
     def send_all(self, passages: int) -> Iterator[int]:
         """As fast as the matcher takes them, until all are settled. Yields how many have been sent."""
@@ -77,9 +77,9 @@ class Traffic:
     def _report(self, now: float) -> None:
         self._worker.send(Ready(SFaceMethod.model, CREDIT))
         self._courier.shed(now)
-        shed = {"shed": tuple(self._courier.untold), "more_shed": self._courier.more_untold}
+        shed = {"shed": tuple(self._courier.uncounted), "more_shed": self._courier.unnamed}
         if self._capture.send(replace(CameraHealth(CAMERA, SFaceMethod.model, CameraState.WATCHING), **shed)):
-            self._courier.mark_told()
+            self._courier.unnamed = 0
 
 
 @contextmanager

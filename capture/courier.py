@@ -1,5 +1,6 @@
 """Keeping each passage's shots until the matcher's final receipt, and resending what it lacks."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -32,9 +33,10 @@ class Courier:
         self._buffer_s = buffer_s
         self._parcels: dict[str, _Parcel] = {}
         self._ended_at: dict[str, float] = {}  # oldest first
-        self.untold: list[str] = []
-        """Shed passages that the matcher has yet to hear of. It may know the first ones, so those go by name."""
-        self.more_untold = 0
+        self.uncounted: set[str] = set()
+        """Shed passages. Each is named to the matcher until its final receipt, so that it is counted exactly once."""
+        self.unnamed = 0
+        """Those for whose names there was no room. Whoever tells the matcher of them resets this."""
 
     def __len__(self) -> int:
         return len(self._parcels)
@@ -53,8 +55,11 @@ class Courier:
     def take(self, receipt: Receipt) -> None:
         if receipt.final:
             self._forget(receipt.passage)
+            self.uncounted.discard(receipt.passage)
         elif parcel := self._parcels.get(receipt.passage):
-            parcel.held = receipt.held  # replaced, not added to: a restarted matcher holds less
+            if any(number in parcel.shots and number not in receipt.held for number in parcel.held):
+                parcel.sent_at = -math.inf  # the matcher has restarted, and nothing is gained by waiting
+            parcel.held = receipt.held
 
     def resend(self, now: float, send: Callable[[Report], bool]) -> None:
         """Stops when the socket is full. Those that have waited longest go first, so that each gets its turn."""
@@ -72,14 +77,11 @@ class Courier:
             size -= self._parcels[passage].size
             self._forget(passage)
             count += 1
-            if len(self.untold) < MAX_NAMED_SHED:
-                self.untold.append(passage)
+            if len(self.uncounted) < MAX_NAMED_SHED:
+                self.uncounted.add(passage)
             else:
-                self.more_untold += 1
+                self.unnamed += 1
         return count
-
-    def mark_told(self) -> None:
-        self.untold, self.more_untold = [], 0
 
     def _forget(self, passage: str) -> None:
         self._parcels.pop(passage, None)

@@ -64,6 +64,7 @@ class CameraLoop:
         self._state, self._detail = CameraState.CONNECTING, ""
         self._connected_at: float | None = None
         self._spell: str | None = None
+        self._told_spell: str | None = None
         self._looked_at = self._skipped_at = self._reported_at = -STALLED_S
         self._wanted, self._wanted_at, self._previewed_at = Wanted(), 0.0, 0.0
         for counter in (LOOKS, SKIPPED, DAMAGED, SHOTS, SHED):
@@ -114,26 +115,27 @@ class CameraLoop:
             if late_s > LATE_S:
                 self._skip()
                 continue
-            if self._wanted.paused:
-                self._watcher.motion.moved(frame.luma, frame.at)  # so that a blind camera still shows
-            else:
-                self._look(frame, seen_at=time.time() - (time.monotonic() - arrived.at) - self._sampler.behind_s)
+            reports = self._look(frame, seen_at=time.time() - (time.monotonic() - arrived.at) - self._sampler.behind_s)
             self._looked_at = time.monotonic()
             self._become(self._watcher.motion.state)
+            self._send(reports)
         if self._sampler.damaged > damaged:
             DAMAGED.labels(self._name).inc()
         if self._sampler.is_recovering:
             self._skip()
 
-    def _look(self, frame: Frame, seen_at: float) -> None:
+    def _look(self, frame: Frame, seen_at: float) -> list[Report]:
+        if self._wanted.paused:
+            self._watcher.motion.moved(frame.luma, frame.at)  # so that a blind camera still shows
+            return []
         reports = self._watcher.look(frame, closely=self._is_on_the_wall)  # or a blur could miss its face
-        self._send(replace(each, at=seen_at) if isinstance(each, ShotMessage) else each for each in reports)
         LOOKS.labels(self._name).inc()
         now = time.monotonic()
         if self._is_on_the_wall and now - self._previewed_at >= PREVIEW_GAP_S:
             self._previewed_at = now
             for unblurred in {False, self._wanted.unblurred}:
                 self._link.send(preview(self._name, frame, self._watcher.faces(frame.at), unblurred))
+        return [replace(each, at=seen_at) if isinstance(each, ShotMessage) else each for each in reports]
 
     @property
     def _is_on_the_wall(self) -> bool:
@@ -150,8 +152,11 @@ class CameraLoop:
             if isinstance(report, ShotMessage):
                 SHOTS.labels(self._name).inc()
 
-    def _transmit(self, message: Report | CameraHealth) -> bool:
-        return self._link.send(message if isinstance(message, End) else replace(message, sent_at=time.time()))
+    def _transmit(self, report: Report) -> bool:
+        """The matcher hears of a spell before its shots, or a crash early in it would leave no gap on record."""
+        if self._told_spell != self._spell and not self._tell_health():
+            return False
+        return self._link.send(report if isinstance(report, End) else replace(report, sent_at=time.time()))
 
     def _exchange(self, wait_s: float = 0) -> None:
         for _, message in self._link.receive(wait_s):
@@ -174,6 +179,9 @@ class CameraLoop:
         UP.labels(self._name).set(self._state is CameraState.WATCHING)
         for state in CameraState:
             STATE.labels(self._name, state).set(state is self._state)
+        VITALS.beat(self._name, ready=self._tell_health())
+
+    def _tell_health(self) -> bool:
         health = CameraHealth(
             camera=self._name,
             model=self._method.model,
@@ -181,14 +189,15 @@ class CameraLoop:
             detail=self._detail,
             connected_at=self._connected_at,
             in_view=self._watcher.in_view,
-            skipping=now - self._skipped_at < STALLED_S,
-            shed=tuple(self._courier.untold),
-            more_shed=self._courier.more_untold,
+            skipping=time.monotonic() - self._skipped_at < STALLED_S,
+            shed=tuple(self._courier.uncounted),
+            more_shed=self._courier.unnamed,
             spell=self._spell,
+            sent_at=time.time(),
         )
-        VITALS.beat(self._name, ready=(is_connected := self._transmit(health)))
-        if is_connected:
-            self._courier.mark_told()
+        if is_told := self._link.send(health):
+            self._courier.unnamed, self._told_spell = 0, self._spell
+        return is_told
 
     def _become(self, state: CameraState, detail: str = "") -> None:
         if (state, detail) != (self._state, self._detail):

@@ -40,6 +40,12 @@ class Dealer:
     def workers(self) -> int:
         return len(self._workers)
 
+    def passages(self) -> set[str]:
+        """Those with a shot that is queued or with a worker."""
+        return {
+            passage for jobs in (self._queue, *(each.jobs for each in self._workers.values())) for passage, _ in jobs
+        }
+
     def backlog_s(self, now: float) -> float:
         """How long the oldest shot has waited."""
         return now - next(iter(self._queue.values())).queued_at if self._queue else 0.0

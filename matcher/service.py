@@ -165,14 +165,15 @@ class MatcherLoop:
             self._keeper.gaps.append(gap)
             GAPS.labels(gap.camera).inc()
         self._link.send(self._viewers.wanted(self._keeper.paused, now), peer)
-        for passage in health.shed:
+        # One that is still in hand may yet be flagged, and must not count as shed too. It will be named again.
+        for passage in set(health.shed) - self._dealer.passages() if health.shed else ():
+            self._senders[passage] = peer, now
             self._give_up(self._judge.case(End(passage, health.camera, 0, 0)), now)
         if health.more_shed:
             self._count_as_shed(health.camera, health.more_shed, now)
 
     def _give_up(self, case: Case, now: float) -> None:
-        """No more of it will come, so it is counted as far as it got. Its sender needs no receipt."""
-        self._senders[case.passage] = b"", now
+        """No more of it will come, so it is counted as far as it got."""
         if not case.complete:
             case.end, case.was_cut_short = End(case.passage, case.camera, 0, 0), True
         if case.outcome is Outcome.SHED:
@@ -215,6 +216,7 @@ class MatcherLoop:
             if now - heard_at <= 2 * self._settings.capture.buffer_s:
                 continue
             if not case.complete:
+                self._senders[passage] = b"", now  # no receipt: a sender that is alive must not let go
                 self._give_up(case, now)
                 continue
             self._forget(passage)  # the database has been away for long, and memory must not fill

@@ -17,7 +17,7 @@ def test_shots_are_kept_until_the_final_receipt_and_resent_when_the_matcher_lack
     courier.take(Receipt("p", held=(0,)))
     assert overdue(courier, 3) == [second, last]
     courier.take(Receipt("p", held=()))  # the matcher restarted
-    assert overdue(courier, 6) == [first, second, last]
+    assert overdue(courier, 3) == [first, second, last]
     courier.take(Receipt("p", final=True))
     assert (overdue(courier, 9), len(courier)) == ([], 0)
 
@@ -29,6 +29,9 @@ def test_passages_older_than_the_buffer_are_shed_and_counted():
     courier.keep(end("new"), now=50)
     assert courier.shed(now=70) == 1
     assert [report.passage for report in overdue(courier, 70)] == ["in view", "new"]
+    assert courier.uncounted == {"old"}
+    courier.take(Receipt("old", final=True))
+    assert not courier.uncounted
 
 
 def test_a_full_socket_starves_nobody():

@@ -1,5 +1,6 @@
 """One camera's capture against a real RTSP server that misbehaves."""
 
+import socket
 import time
 from contextlib import contextmanager
 from threading import Event, Thread
@@ -9,8 +10,9 @@ import psutil
 import pytest
 from prometheus_client import REGISTRY
 
-from capture import feed, motion, service, sources
+from capture import CameraError, feed, motion, service, sources
 from capture.watcher import Watcher
+from core.settings import Camera
 from core.wire.messages import CameraHealth, CameraState, End, ShotMessage
 from tests.support.programs import until
 
@@ -69,6 +71,22 @@ def brief(monkeypatch):
 
 def counted(name):
     return REGISTRY.get_sample_value(f"checkpoint_{name}_total", {"camera": "door"}) or 0
+
+
+def test_the_matcher_hears_of_a_spell_before_its_first_shot(make_site, people):
+    """Or a capture that is killed in its first second would leave no gap on record."""
+    site, matcher, stop = make_site(cameras={"door": {"source": str(people[0].photos[0])}}), Matcher(), Event()
+    matcher.receive = lambda wait_s: (matcher.of(ShotMessage) and stop.set()) or []
+    service.CameraLoop(site, "door", matcher, stop).run()
+    before = matcher.messages[: matcher.messages.index(matcher.of(ShotMessage)[0])]
+    assert any(health.spell for health in before)
+
+
+def test_an_address_that_drops_connections_is_not_waited_for(tmp_path):
+    with socket.create_server(("127.0.0.1", 0), backlog=0) as full, socket.create_connection(full.getsockname()):
+        camera = Camera(source=f"rtsp://127.0.0.1:{full.getsockname()[1]}/door")
+        with pytest.raises(CameraError, match=sources.NO_ANSWER):
+            sources.open_camera(camera, tmp_path)
 
 
 def test_slow_processing_skips_ahead_and_never_falls_further_behind(watching, rtsp, scene, monkeypatch):
@@ -134,7 +152,7 @@ def test_a_frozen_or_covered_picture_is_unhealthy(picture, state, watching, rtsp
     monkeypatch.setattr(motion, "BLIND_AFTER_S", 3)
     with rtsp.serving(), rtsp.publishing(scene[0], loop=True, encoding=f"-vf {picture} {H264}"), watching() as matcher:
         assert matcher.await_state(state).spell is None
-        assert REGISTRY.get_sample_value("checkpoint_camera_up", {"camera": "door"}) == 0
+        until(lambda: REGISTRY.get_sample_value("checkpoint_camera_up", {"camera": "door"}) == 0)
 
 
 def test_reconnecting_again_and_again_leaks_nothing(watching, rtsp, scene, long, monkeypatch):

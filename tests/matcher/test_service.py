@@ -1,4 +1,5 @@
 import time
+from collections import Counter
 
 from core.records.status import set_paused
 from core.records.tables import Flag
@@ -45,10 +46,22 @@ def test_a_passage_whose_capture_died_is_counted_as_far_as_it_got(peer, site, da
     assert records.counts(database)["cleared"] == 1
 
 
+def test_a_passage_that_capture_gave_up_on_is_still_decided_if_its_shot_is_in_hand(peer, database):
+    until(lambda: peer.link.send(shot("listed", model=peer.model)))
+    health = CameraHealth("door", peer.model, CameraState.WATCHING, shed=("listed",))
+    peer.link.send(health)
+    until(lambda: peer.loop.step() or records.camera_state(database) == "watching")  # with no worker yet
+    until(lambda: peer.step() or records.flagged_names(database))
+    peer.link.send(health)
+    peer.await_final("listed")
+    assert +Counter(records.counts(database)) == {"flagged": 1}
+
+
 def test_what_capture_gave_up_on_is_counted_once_by_what_is_known_of_it(peer, database):
     for passage in ("listed", "stranger"):
         peer.send(passage)
         peer.await_final(passage)
-    peer.link.send(CameraHealth("door", peer.model, CameraState.WATCHING, shed=("listed", "stranger", "unheard of")))
-    until(lambda: peer.step() or records.counts(database)["shed"])
+    for _ in range(2):  # as when the receipt is lost
+        peer.link.send(CameraHealth("door", peer.model, CameraState.WATCHING, shed=("listed", "stranger", "unknown")))
+        peer.await_final("unknown")
     assert records.counts(database) == {"flagged": 1, "cleared": 1, "unusable": 0, "shed": 1, "unchecked": 0}
