@@ -24,7 +24,7 @@ from core.records.database import Database
 from core.records.status import SiteStatus, passage_counts, read_status
 from core.records.tables import Entry, Flag, Outcome
 from lab.scenes.script import Script
-from lab.trial import CAMERA, try_video
+from lab.trial import CAMERA, try_watcher
 from matcher.judge import Case, Judge
 from matcher.watchlist import Watchlist
 
@@ -102,7 +102,7 @@ def in_one_process(video: Path) -> Trial:
 
         method.warm_up_describer()
         began = time.process_time()
-        cases = list(try_video(frames(), method, judge, watcher))
+        cases = list(try_watcher(watcher, frames(), method, judge, closely=False))
         cores = (time.process_time() - began) / script.staging.seconds
     comparisons = [
         Comparison(names[case.best.entry_id], case.best.score, case.end.last_at, case.end.place)

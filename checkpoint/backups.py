@@ -12,6 +12,7 @@ from checkpoint.terminal import progress
 from core import CheckpointError
 from core.records import audit
 from core.records.audit import Actor
+from core.records.copying import copy_records
 from core.records.database import Database
 from core.records.seals import HEAD_FILE
 from core.records.tables import Login, LoginLink, Visit
@@ -39,7 +40,7 @@ def back_up(site: Site, database: Database, target: Path, actor: Actor) -> None:
                 archive.write(file, file.relative_to(site.folder))
             in_a_file = _on_sqlite(Path(scratch))
             with closing(Database(in_a_file, create=True)) as copy:
-                database.copy_to(copy, done)
+                copy_records(database, copy, done)
             archive.write(in_a_file.database, in_a_file.database.name)
         draft.replace(target)
 
@@ -69,7 +70,7 @@ def restore(backup: Path, folder: Path, actor: Actor) -> None:
         with closing(database):
             if site.settings.database.url:
                 with closing(Database(site, create=True)) as server:
-                    database.copy_to(server, done)
+                    copy_records(database, server, done)
         if site.settings.database.url:
             site.database.unlink()
         folder.mkdir(mode=0o700, exist_ok=True)

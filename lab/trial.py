@@ -17,11 +17,16 @@ from worker.describe import describe
 CAMERA = "trial"
 
 
-def try_video(frames: Iterable[Frame], method: Method, judge: Judge, live: Watcher | None = None) -> Iterator[Case]:
-    """Each passage, as it ends. Every look is searched, for exact times, unless a `live` camera's watcher is given."""
-    watcher = live or Watcher(CAMERA, method)
+def try_video(frames: Iterable[Frame], method: Method, judge: Judge) -> Iterator[Case]:
+    """Each passage, as it ends. Every look is searched, for exact times."""
+    return try_watcher(Watcher(CAMERA, method), frames, method, judge, closely=True)
+
+
+def try_watcher(
+    watcher: Watcher, frames: Iterable[Frame], method: Method, judge: Judge, closely: bool
+) -> Iterator[Case]:
     for frame in frames:
-        for report in watcher.look(frame, closely=live is None):
+        for report in watcher.look(frame, closely):
             case = _submit(report, method, judge)
             watcher.take(case.receipt())
             if case.complete:

@@ -1,24 +1,22 @@
 """Opening a site's database, bringing it up to date, and transactions on it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 
-from sqlalchemy import Connection, Engine, Table, func, insert, inspect, select, text
+from sqlalchemy import Connection, Engine, Table, inspect, text
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.orm import Session
 
 from core import CheckpointError
 from core.records.seals import Seals
 from core.records.sqlite import Sqlite
-from core.records.tables import Base
 from core.settings import Site
 
 REVISION = "0001"  # the newest migration; knowing it saves importing Alembic at every start
 MIGRATIONS = Path(__file__).with_name("migrations")
 LOCK_WAIT_S = 5
-COPIED_AT_ONCE = 500
 
 
 class RecordsError(CheckpointError):
@@ -47,27 +45,27 @@ class Database:
         if site.settings.database.url:
             from core.records.postgresql import PostgreSql
 
-            self._store: Store = PostgreSql(site.settings.database, LOCK_WAIT_S)
+            self.store: Store = PostgreSql(site.settings.database, LOCK_WAIT_S)
         else:
             if not site.database.exists():
                 if not create:
                     raise _missing(f"{site.database} is missing")
                 site.database.touch()
-            self._store = Sqlite(site.database, LOCK_WAIT_S)
-        self.name = self._store.name
+            self.store = Sqlite(site.database, LOCK_WAIT_S)
+        self.name = self.store.name
         self._migrate(create)
 
     @contextmanager
     def read(self) -> Iterator[Session]:
         """One consistent view, which holds up no writer."""
-        with self._explained(), Session(self._store.reader, info={"seals": self._seals}) as session:
+        with self._explained(), Session(self.store.reader, info={"seals": self._seals}) as session:
             yield session
 
     @contextmanager
     def write(self, commit: bool = True) -> Iterator[Session]:
         """Committed on leaving. Writers take turns, so what is read here cannot change before the commit."""
         info = {"seals": self._seals}
-        with self._explained(), Session(self._store.writer, expire_on_commit=False, info=info) as session:
+        with self._explained(), Session(self.store.writer, expire_on_commit=False, info=info) as session:
             yield session
             if commit:
                 session.commit()
@@ -76,27 +74,10 @@ class Database:
 
     def scrub(self) -> bool:
         """Take what was deleted off the disk. Returns whether that is done."""
-        return self._store.scrub()
-
-    def copy_to(self, target: "Database", progress: Callable[[float], None]) -> None:
-        """One moment's state, while writers go on. The target must be empty, and may be of the other kind."""
-        tables = Base.metadata.sorted_tables
-        with target.write() as writing, self.read() as reading:
-            source, copy = reading.connection(), writing.connection()
-            if any(copy.scalar(select(1).select_from(table).limit(1)) for table in tables):
-                raise CheckpointError(f"There are records in {target.name} already. Name an empty database")
-            for done, table in enumerate(tables, 1):
-                everything = select(table).execution_options(yield_per=COPIED_AT_ONCE)
-                for rows in source.execute(everything).partitions():
-                    copy.execute(insert(table), [row._asdict() for row in rows])
-                if (key := table.autoincrement_column) is not None:
-                    last = max(self._store.last_id(source, table), source.scalar(select(func.max(key))) or 0)
-                    if last:
-                        target._store.set_last_id(copy, table, last)
-                progress(done / len(tables))
+        return self.store.scrub()
 
     def close(self) -> None:
-        self._store.reader.dispose()
+        self.store.reader.dispose()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -1,6 +1,4 @@
-import shutil
 from contextlib import suppress
-from dataclasses import replace
 
 import msgspec
 import pytest
@@ -9,7 +7,7 @@ from hypothesis import strategies as st
 
 from core.faces.quality import Flaw
 from core.wire.messages import Descriptor, Ready, Receipt, WireError, decode, encode
-from core.wire.sockets import connect, create_keys, listen
+from core.wire.sockets import connect, listen
 from tests.support.messages import end, face, shot
 from tests.support.programs import until
 
@@ -44,11 +42,7 @@ def test_a_damaged_header_raises_nothing_else(message, position, junk):
         assert decode([header[:position] + junk + header[position + len(junk) :], buffer]).buffer_fits()
 
 
-def test_only_a_peer_with_the_sites_key_is_heard(site, tmp_path):
-    outsider = replace(site, folder=tmp_path / "outsider")
-    outsider.keys.mkdir(parents=True)
-    create_keys(outsider.keys)
-    shutil.copy(site.keys / "matcher.key", outsider.keys)
+def test_only_a_peer_with_the_sites_key_is_heard(site, outsider):
     heard = []
     with listen(site) as matcher, connect(outsider) as stranger, connect(site) as worker:
 

@@ -2,10 +2,8 @@
 
 import random
 import resource
-import shutil
 import struct
 import zlib
-from dataclasses import replace
 
 import msgspec
 import numpy as np
@@ -14,7 +12,7 @@ from hypothesis import strategies as st
 from prometheus_client import REGISTRY
 
 from core.wire.messages import CameraHealth, CameraState, Descriptor, Preview, Ready, Receipt, Wanted, encode
-from core.wire.sockets import connect, create_keys
+from core.wire.sockets import connect
 from tests.support import records
 from tests.support.console import logged_in
 from tests.support.messages import end, face, shot
@@ -69,11 +67,8 @@ def test_each_kind_of_bad_message_is_refused_and_counted(peer, database):
     assert records.flagged_names(database) == ["Listed"]
 
 
-def test_a_peer_without_the_key_is_refused_and_counted(peer, site, tmp_path):
-    outsider, refused = replace(site, folder=tmp_path / "outsider"), counted("peers_refused")
-    outsider.keys.mkdir(parents=True)
-    create_keys(outsider.keys)
-    shutil.copy(site.keys / "matcher.key", outsider.keys)
+def test_a_peer_without_the_key_is_refused_and_counted(peer, outsider):
+    refused = counted("peers_refused")
     with connect(outsider) as stranger:
         stranger.send(shot("unheard", model=peer.model))
         until(lambda: peer.step() or counted("peers_refused") > refused)

@@ -1,11 +1,14 @@
 """The matcher's loop on real sockets and a real database, with the test as capture and worker."""
 
+import shutil
+from dataclasses import replace
+
 import pytest
 
 from core.metrics import VITALS
 from core.records import database as database_module
 from core.wire.messages import Descriptor, Ready, Receipt, ShotMessage
-from core.wire.sockets import connect, listen
+from core.wire.sockets import connect, create_keys, listen
 from matcher import service
 from matcher.portraits import read_portrait
 from tests.support import records
@@ -46,3 +49,13 @@ def peer(site, database, sface, people, monkeypatch):
     vectors = {"listed": read_portrait(people[0].photos[1], sface).vector, "stranger": face(1)}
     with listen(site) as listening, connect(site) as link:
         yield Peer(service.MatcherLoop(site, listening, iter), link, sface.model, vectors)
+
+
+@pytest.fixture
+def outsider(site, tmp_path):
+    """Knows the matcher's address and public key, but has a stage key of its own."""
+    outsider = replace(site, folder=tmp_path / "outsider")
+    outsider.keys.mkdir(parents=True)
+    create_keys(outsider.keys)
+    shutil.copy(site.keys / "matcher.key", outsider.keys)
+    return outsider
