@@ -8,13 +8,17 @@ from typing import Any
 BLOCK = 12
 RANGE = (10_000, 32_000)  # below the ports that outgoing connections take
 
+_handed_out: set[int] = set()  # these may not be in use yet
+
 
 def free_block() -> int:
     """The first of a run of free ports."""
-    for first in random.SystemRandom().sample(range(*RANGE, BLOCK), k=200):
+    blocks = [first for first in range(*RANGE, BLOCK) if first not in _handed_out]
+    for first in random.SystemRandom().sample(blocks, k=len(blocks)):
         with suppress(OSError), ExitStack() as held:
             for port in range(first, first + BLOCK):
                 held.enter_context(socket.create_server(("127.0.0.1", port)))
+            _handed_out.add(first)
             return first
     raise OSError("no free ports on 127.0.0.1")
 

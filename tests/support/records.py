@@ -98,7 +98,7 @@ def status(database):
 
 
 def camera_state(database, camera="door"):
-    return (known := status(database)) and known.cameras[camera].state
+    return (known := status(database)) and camera in known.cameras and known.cameras[camera].state
 
 
 def stored_buffers(site):
