@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from queue import Queue
 from threading import Event
@@ -18,6 +19,8 @@ from core.settings import Camera
 RETRY_S = 1.0  # from the start of one try to the next
 MAX_QUEUED = 500
 FILE_SLACK_S = 0.1  # a file is read a few packets at a time, which wakes the thread less often
+UNTIMED = ("mpjpeg", "mjpeg", "jpeg_pipe")  # FFmpeg stamps these at 25 fps, whatever the camera sends
+MICROSECOND = Fraction(1, 1_000_000)
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,9 @@ class Feed:
                 previous = stamp
                 if (early_s := due - time.monotonic()) > 0:
                     self._stop.wait(early_s + FILE_SLACK_S)
+            elif container.format.name in UNTIMED:
+                packet.time_base = MICROSECOND
+                packet.pts = packet.dts = time.monotonic_ns() // 1000
             if self._stop.is_set():
                 return
             self.events.put(Arrived(packet, due if self._is_file else time.monotonic()))

@@ -14,13 +14,14 @@ PLANAR = frozenset(f"yuv{kind}{sampling}p" for kind in ("", "j") for sampling in
 
 
 class Frame:
-    """An upright picture. Converting a whole 1080p frame to colour would cost as much as decoding it."""
+    """Upright, in square pixels. Converting a whole 1080p frame to colour would cost as much as decoding it."""
 
-    def __init__(self, frame: av.VideoFrame, at: float) -> None:
+    def __init__(self, frame: av.VideoFrame, at: float, pixel_aspect: float = 1) -> None:
         self.at, quarter_turns = at, round(frame.rotation / 90)
-        if frame.format.name not in PLANAR:
+        if frame.format.name not in PLANAR or pixel_aspect != 1:
+            width, height = round(frame.width * max(pixel_aspect, 1)), round(frame.height / min(pixel_aspect, 1))
             frame = frame.reformat(
-                format="yuv420p", dst_colorspace=Colorspace.ITU601, dst_color_range=ColorRange.JPEG, threads=1
+                width, height, "yuv420p", dst_colorspace=Colorspace.ITU601, dst_color_range=ColorRange.JPEG, threads=1
             )
         self._to_colour = _colour_matrix(
             bt709=frame.colorspace == Colorspace.ITU709,

@@ -31,14 +31,18 @@ class Motion:
         cells = self.thumbnail(luma)
         if differs(cells, self._latest, 0, OVERLAY_SHARE * cells.size):
             self._changed_at = at
-        levels = np.sort(cells[::3, ::3], axis=None)
-        if int(levels[-1 - len(levels) // 20]) - int(levels[len(levels) // 20]) > FLAT_CONTRAST:
+        if not is_flat(cells):
             self._detailed_at = at
         self._latest, self._at = cells, at
         moved = differs(cells, self._reference)
         if moved:
             self._reference, self._moved_at = cells, at
         return moved
+
+    def rewind(self) -> None:
+        """For a stream that starts again at 0. A blind camera must not seem well by reconnecting."""
+        self._changed_at, self._detailed_at = self._changed_at - self._at, self._detailed_at - self._at
+        self._reference, self._at, self._moved_at = None, 0, 0
 
     @property
     def still_for_s(self) -> float:
@@ -51,6 +55,11 @@ class Motion:
         if self._at - self._changed_at > BLIND_AFTER_S:  # a live sensor never repeats itself exactly
             return CameraState.FROZEN
         return CameraState.WATCHING
+
+
+def is_flat(cells: Pixels) -> bool:
+    levels = np.sort(cells[::3, ::3], axis=None)
+    return int(levels[-1 - len(levels) // 20]) - int(levels[len(levels) // 20]) <= FLAT_CONTRAST
 
 
 def differs(cells: Pixels, earlier: Pixels | None, by: int = CHANGED_BY, count: float = CHANGED_CELLS) -> bool:

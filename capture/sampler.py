@@ -15,6 +15,7 @@ USUAL_STEP_S = 1 / 25  # stands in where a timestamp is missing or goes backward
 MAX_KEYFRAME_WAIT = 300  # packets; some cameras refresh gradually and never send another keyframe
 SLACK_S = 0.002  # timestamps are rounded
 PROGRESSIVE = 1
+STRETCHES = (1.04, 3)  # a pixel that is nearer to square does no harm, and one further from it is a wrong tag
 
 
 class Sampler:
@@ -27,6 +28,8 @@ class Sampler:
         self._interval = 1 / looks_per_second
         self._is_intra_only = decoder.codec.intra_only
         self._is_plain_h264 = decoder.name == "h264" and decoder.field_order <= PROGRESSIVE
+        aspect = float(decoder.sample_aspect_ratio or 1)
+        self._pixel_aspect = aspect if STRETCHES[0] < max(aspect, 1 / aspect) <= STRETCHES[1] else 1
         self._stamp: float | None = None
         self._at = self._due = 0.0
         self._keyframe_wait = MAX_KEYFRAME_WAIT
@@ -97,7 +100,7 @@ class Sampler:
                 raise _SmearedError
             if self._is_due(self._at):
                 self._due = (math.floor((self._at + SLACK_S) / self._interval) + 1) * self._interval
-                yield Frame(frame, self._at)
+                yield Frame(frame, self._at, self._pixel_aspect)
         self.behind_s = 0
 
     def _is_due(self, at: float) -> bool:

@@ -94,7 +94,7 @@ class CameraLoop:
         self._send(self._watcher.finish())
         match event:
             case Connected(decoder):
-                self._watcher = Watcher(self._name, self._method)
+                self._watcher.rewind()
                 self._sampler = Sampler(decoder, self._settings.capture.looks_per_second)
                 self._connected_at, self._looked_at = time.time(), time.monotonic()
             case Lost(cause):

@@ -3,7 +3,7 @@
 import re
 import socket
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -25,6 +25,7 @@ STREAM_OPTIONS = {"rtsp_transport": "tcp", "probesize": "500000", "analyzedurati
 # A file can be a playlist, and must not make FFmpeg fetch what it lists.
 FILE_OPTIONS = {"protocol_whitelist": "file"}
 MAX_MEGAPIXELS = 70
+SHORT_BY_S = 1.0
 NO_VIDEO = "no video arrived in time"
 NO_ANSWER = "its address does not answer"
 
@@ -83,11 +84,21 @@ def packets(container: InputContainer) -> Iterator["av.Packet[Any]"]:
             raise CameraError(_cause(error)) from None
 
 
-def frames(container: InputContainer, looks_per_second: float) -> Generator[Frame, None, None]:
-    """The frames to look at, as fast as they can be decoded."""
-    sampler = Sampler(container.streams.video[0].codec_context, looks_per_second, hurry=True)
+def frames(
+    container: InputContainer, looks_per_second: float, complain: Callable[[str], object] = lambda _: None
+) -> Generator[Frame, None, None]:
+    """The frames to look at, as fast as they can be decoded. At the end it complains of what could not be."""
+    stream, reached = container.streams.video[0], 0
+    sampler = Sampler(stream.codec_context, looks_per_second, hurry=True)
     for packet in packets(container):
+        reached = max(reached, (packet.pts or packet.dts or 0) + (packet.duration or 0))
         yield from sampler.feed(packet)
+    tick_s = float(stream.time_base or 0)
+    stated_s = stream.duration * tick_s if stream.duration else (container.duration or 0) / av.time_base
+    if reached * tick_s < stated_s - SHORT_BY_S:
+        complain(f"its video ends after {reached * tick_s:.1f} s of {stated_s:.1f} s")
+    elif sampler.damaged:
+        complain(f"damaged frames were passed over, each time up to the next keyframe ({sampler.damaged} in all)")
 
 
 def _knock(location: str) -> None:
@@ -119,6 +130,8 @@ def _open(location: str, options: dict[str, str], timeouts: tuple[int, int] | No
     if (megapixels := decoder.width * decoder.height / 1e6) > MAX_MEGAPIXELS:
         container.close()
         raise CameraError(f"its frames have {megapixels:.0f} megapixels, over the limit of {MAX_MEGAPIXELS}")
+    if aspect := container.streams.video[0].sample_aspect_ratio:  # the container's word overrules the codec's
+        decoder.sample_aspect_ratio = aspect
     return container
 
 

@@ -60,6 +60,11 @@ class Watcher:
         tracks, self._tracker.tracks = self._tracker.tracks, []
         return self._end(tracks)
 
+    def rewind(self) -> None:
+        """After `finish`, for a stream that starts again at 0."""
+        self._searched_at = -math.inf
+        self.motion.rewind()
+
     def _search(self, frame: Frame) -> None:
         self._searched_at = frame.at
         scale = search_scale(frame, self._method)

@@ -24,6 +24,8 @@ from review.delivery import outbox
 def back_up(site: Site, database: Database, target: Path, actor: Actor) -> None:
     if target.exists():
         raise CheckpointError(f"{target} exists already. Name a new file")
+    if not target.parent.is_dir():
+        raise CheckpointError(f"There is no folder {target.parent}")
     with database.write() as session:
         audit.record(session, actor, "backup.made")
     files = [

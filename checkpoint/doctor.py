@@ -7,27 +7,31 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property, partial
+from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+import zmq.auth
+from sqlalchemy import false, func, select, update
 
 from capture import CameraError, sources
 from capture.frames import Frame
+from capture.motion import Motion, is_flat
 from capture.sampler import Sampler
 from checkpoint.bundles import is_bundle
 from core import CheckpointError
 from core.faces.methods import load_method
 from core.records.database import Database
 from core.records.seals import KEY_FILE
-from core.records.status import SILENT_AFTER_S, read_status
-from core.records.tables import AuditRow
-from core.settings import Site
+from core.records.status import SILENT_AFTER_S, last_status, read_status
+from core.records.tables import AuditRow, Status
+from core.settings import SETTINGS_FILE, Site
 from core.wire.sockets import MATCHER_KEY, PEER_FILES, STAGE_KEY, connect
 from review.console.tls import tls_files
 from review.delivery.webhook import SECRET_FILE
 
 LEAST_FREE_BYTES = 1 << 30
 PICTURE_WAIT_S, MATCHER_WAIT_S = 10, 3
+EXPOSURE_S = 2  # a webcam's first frames are dark
 CAMERAS_AT_ONCE = 8
 
 
@@ -50,6 +54,8 @@ class Doctor:
         else:
             checks |= {"database": self._records, "clock": self._clock, "disk": self._disk, "console": self._console}
         yield from map(_tried, checks, checks.values())
+        if not self._settings.cameras and not is_bundle(self._site):
+            yield Result("cameras", False, f"There is none. Add one to {self._site.folder / SETTINGS_FILE}")
         cameras = {f"camera {name}": partial(self._camera, name) for name in self._settings.cameras}
         with ThreadPoolExecutor(CAMERAS_AT_ONCE) as pool:
             yield from pool.map(_tried, cameras, cameras.values())
@@ -66,8 +72,10 @@ class Doctor:
     def _keys(self) -> str:
         own = () if is_bundle(self._site) else (f"{MATCHER_KEY}.key_secret", f"{STAGE_KEY}.key", KEY_FILE, SECRET_FILE)
         keys = self._site.keys
-        if missing := [name for name in (*PEER_FILES, *own) if not (keys / name).is_file()]:
-            raise CheckpointError(f"{keys} lacks {', '.join(missing)}. Copy them from the site or from a backup")
+        if missing := [name for name in (*PEER_FILES, *own) if not _holds_a_key(keys / name)]:
+            raise CheckpointError(
+                f"{keys} lacks a sound {', '.join(missing)}. Copy them from the site or from a backup"
+            )
         if keys.stat().st_mode & 0o001 and any(each.stat().st_mode & 0o004 for each in keys.glob("*secret")):
             raise CheckpointError(f"Every user of this machine can read {keys}. Run `chmod 700` on it")
         return "all are there, and private"
@@ -84,7 +92,7 @@ class Doctor:
 
     def _records(self) -> str:
         with self._database.write(commit=False) as session:
-            session.connection()
+            session.execute(update(Status).where(false()).values(value={}))
         return f"{self._database.name} can be read and written"
 
     def _clock(self) -> str:
@@ -93,6 +101,8 @@ class Doctor:
             ahead_s = {"the newest record's": max(0, (session.scalar(newest) or 0) - now)}
             if self._settings.database.url:
                 ahead_s["the database server's"] = session.scalars(select(func.now())).one().timestamp() - now
+            if last := last_status(session):
+                ahead_s["the matcher's"] = max(0, last.at - now)
             if status := read_status(session, now):
                 ahead_s |= {f"camera {name}'s host's": -each.clock_behind_s for name, each in status.cameras.items()}
         for whose, seconds in ahead_s.items():
@@ -126,7 +136,12 @@ class Doctor:
             codec, frame = self._first_picture(name)
         except CameraError as error:
             raise CheckpointError(f"It cannot be read: {error}. Check its source and login, and the network") from None
+        if self._is_flat(frame):
+            raise CheckpointError("Its picture is covered or dark. Look at the lens and the lights")
         return f"{codec}, {frame.size[0]}×{frame.size[1]}"
+
+    def _is_flat(self, frame: Frame) -> bool:
+        return is_flat(Motion(self._settings.faces.min_width_px).thumbnail(frame.luma))
 
     def _first_picture(self, name: str) -> tuple[str, Frame]:
         with sources.open_camera(self._settings.camera(name), self._site.folder) as container:
@@ -134,10 +149,20 @@ class Doctor:
             sampler = Sampler(decoder, self._settings.capture.looks_per_second)
             for packet in sources.packets(container):
                 for frame in sampler.feed(packet):
-                    return decoder.name, frame
+                    if frame.at >= EXPOSURE_S or not self._is_flat(frame):
+                        return decoder.name, frame
                 if time.monotonic() > deadline:
                     break
         raise CameraError("no whole picture arrived, as when keyframes are too far apart")
+
+
+def _holds_a_key(path: Path) -> bool:
+    if not path.is_file() or not path.stat().st_size:
+        return False
+    try:
+        return not path.suffix.startswith(".key") or bool(zmq.auth.load_certificate(path))
+    except ValueError:
+        return False
 
 
 def _tried(name: str, check: Callable[[], str]) -> Result:

@@ -12,7 +12,6 @@ from threading import Lock
 from core import CheckpointError
 from core.faces.methods import Method, load_method
 from core.faces.photos import PhotoError, from_bytes, to_jpeg
-from core.faces.picture import Still
 from core.faces.shots import SHOT_SPANS
 from core.records.audit import Actor
 from core.records.database import Database
@@ -21,7 +20,7 @@ from core.settings import Site
 from matcher.enrolment import Enrolment, Terms
 from matcher.imports import Imported, import_people
 from matcher.portraits import Portrait, candidate_faces, digest_of_face, fit_shot, portrait_of
-from matcher.roster import read_roster
+from matcher.roster import read_import
 from review.enrolling import ImportedPerson, OfferedFace
 
 OFFERED_FOR_S = 1800
@@ -38,8 +37,8 @@ class SiteEnroller:
 
     def examine(self, photo: bytes) -> list[OfferedFace]:
         with self._lock:
-            still, digest = Still(from_bytes(photo)), hashlib.sha256(photo).hexdigest()
-            faces, offers = candidate_faces(still, self._method), []
+            still, faces = candidate_faces(from_bytes(photo), self._method)
+            digest, offers = hashlib.sha256(photo).hexdigest(), []
             if len(faces) > MAX_FACES:
                 raise PhotoError(f"it shows {len(faces)} faces. Crop it")
             for number, face in enumerate(faces, 1):
@@ -69,7 +68,7 @@ class SiteEnroller:
 
     def import_folder(
         self, folder: Path, actor: Actor, reason: str, anyway: bool, rehearsal: bool
-    ) -> tuple[int, Iterator[ImportedPerson]]:
+    ) -> tuple[int, list[str], Iterator[ImportedPerson]]:
         def inside(text: str) -> str:
             return text.replace(f"{folder}/", "").replace(str(folder), "The upload")
 
@@ -80,7 +79,7 @@ class SiteEnroller:
             )
 
         try:
-            people = read_roster(_source_in(folder))
+            people, remarks = read_import(_unwrapped(folder))
         except CheckpointError as error:
             raise CheckpointError(inside(str(error))) from None
         for person in people:
@@ -88,7 +87,8 @@ class SiteEnroller:
                 raise CheckpointError(inside(f"{person.origin}: the photo is not in the ZIP file"))
         faces = self._site.settings.faces
         enrolment = Enrolment(self._database, load_method(faces))
-        return len(people), map(told, import_people(people, enrolment, faces, actor, Terms(anyway, rehearsal, reason)))
+        results = import_people(people, enrolment, faces, actor, Terms(anyway, rehearsal, reason))
+        return len(people), list(map(inside, remarks)), map(told, results)
 
     def _offer(self, portrait: Portrait) -> str:
         now, token = time.monotonic(), secrets.token_urlsafe(16)
@@ -115,14 +115,7 @@ class SiteEnroller:
         return Enrolment(self._database, self._method)
 
 
-def _source_in(folder: Path) -> Path:
-    def visible(folder: Path) -> list[Path]:
-        return [each for each in folder.iterdir() if not each.name.startswith((".", "__MACOSX"))]
-
-    content = visible(folder)
-    if len(content) == 1 and content[0].is_dir():  # zipping a folder puts everything one level down
-        content = visible(folder := content[0])
-    sheets = [each for each in content if each.suffix.lower() in (".csv", ".tsv")]
-    if len(sheets) > 1:
-        raise CheckpointError("The upload holds several CSV files. Keep one")
-    return sheets[0] if sheets else folder
+def _unwrapped(folder: Path) -> Path:
+    """Zipping a folder puts everything one level down."""
+    content = [each for each in folder.iterdir() if not each.name.startswith((".", "__MACOSX"))]
+    return content[0] if len(content) == 1 and content[0].is_dir() else folder

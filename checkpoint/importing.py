@@ -1,19 +1,21 @@
 """An import as the terminal shows it."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 from checkpoint.terminal import counted, note, printable, track
 from core.records.audit import Actor
 from core.settings import Faces
 from matcher.enrolment import Enrolment, Terms
 from matcher.imports import import_people
-from matcher.roster import Person
+from matcher.roster import Roster
 
 
-def import_and_tell(people: Sequence[Person], enrolment: Enrolment, faces: Faces, actor: Actor, terms: Terms) -> bool:
+def import_and_tell(roster: Roster, enrolment: Enrolment, faces: Faces, actor: Actor, terms: Terms) -> bool:
     """Returns whether nothing was refused. What was done is told after Ctrl-C too."""
     kinds, photos, refusals = Counter[str](), 0, list[str]()
+    people = roster.people
+    for remark in roster.remarks:
+        note(f"{remark}.")
     try:
         for result in track(import_people(people, enrolment, faces, actor, terms), "Importing", len(people)):
             for what, why in result.refusals:
@@ -31,6 +33,6 @@ def import_and_tell(people: Sequence[Person], enrolment: Enrolment, faces: Faces
         )
         title = "A preview, with nothing stored" if terms.rehearsal else "Imported"
         print(f"{title}: {counts}; {counted(photos, 'photo')} added.")
-    if any("listed already" in why for why in refusals):
-        note("If those who seem to be listed already are other people, use --anyway.")
+    if any("seems to" in why for why in refusals):
+        note("If a face that seems to be someone else's is not, use --anyway.")
     return not refusals

@@ -55,16 +55,18 @@ class Scanner:
             return [CheckpointError(f"{file}: {error}")]
 
     def _video(self, file: str) -> Iterator[Row | CheckpointError]:
+        flaws: list[str] = []
         try:
             if not sources.is_file(file) and not Path(file).exists():
                 yield CheckpointError("scan reads files. For a live camera use `checkpoint init --camera`")
                 return
             with sources.open_file(Path(file)) as container:
-                frames = sources.frames(container, self._settings.capture.looks_per_second)
+                frames = sources.frames(container, self._settings.capture.looks_per_second, flaws.append)
                 seconds = container.duration / av.time_base if container.duration else None
                 yield from self._rows(file, try_video(_tracked(frames, file, seconds), self._method, self._judge()))
         except CameraError as error:
-            yield CheckpointError(f"{file}: {error}")
+            flaws.append(str(error))
+        yield from (CheckpointError(f"{file}: {flaw}") for flaw in flaws)
 
     def _judge(self) -> Judge:
         return Judge(

@@ -57,7 +57,8 @@ def create_site(folder: Path, values: dict[str, Any]) -> Site:
     """Makes the parts that are missing, and overwrites nothing."""
     settings_file = folder / SETTINGS_FILE
     parts = Site.open(folder) if settings_file.exists() else Site(folder, parse_settings(values))
-    if settings_file.exists() and (values or (parts.database.exists() and parts.keys.exists())):
+    is_whole = parts.database.exists() and parts.keys.exists() and not parts.settings.database.url
+    if settings_file.exists() and (values or is_whole):
         raise CheckpointError(f"{folder} is already a site. Edit {settings_file}, or name another with --site")
     parts.keys.mkdir(mode=0o700, parents=True, exist_ok=True)
     create_keys(parts.keys)

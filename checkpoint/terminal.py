@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 
 Item = TypeVar("Item")
 QUIET_PROGRESS_S = 10
@@ -33,10 +33,16 @@ def print_json(row: dict[str, Any]) -> None:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Plain columns. Rich's tables take a minute over 100,000 rows."""
-    lines = [[printable(str(cell)) for cell in row] for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print("  ".join(map(set_cell_size, line, widths)).rstrip())
+    columns = [_padded(list(map(str, column))) for column in zip(header, *rows, strict=True)]
+    print("\n".join(map(str.rstrip, map("  ".join, zip(*columns, strict=True)))))
+
+
+def _padded(cells: list[str]) -> list[str]:
+    if not "".join(cells).isprintable():
+        cells = list(map(printable, cells))
+    widths = [len(cell) if cell.isascii() else cell_len(cell) for cell in cells]
+    most = max(widths)
+    return [cell + " " * (most - width) for cell, width in zip(cells, widths, strict=True)]
 
 
 @contextmanager

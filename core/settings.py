@@ -2,6 +2,8 @@
 
 import difflib
 import math
+import os
+import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +12,7 @@ from typing import Annotated, Any, Literal, Self, get_args, get_origin
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     HttpUrl,
@@ -18,7 +21,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from core import CheckpointError, usable_cores
 
@@ -30,6 +33,10 @@ def _has_a_real_port(address: str) -> str:
     if not 0 < int(address.rpartition(":")[2]) < 65536:
         raise ValueError("the port must be from 1 to 65535")
     return address
+
+
+def _listed(value: Any) -> Any:
+    return value.split() if isinstance(value, str) else value
 
 
 MethodName = Literal["sface", "gabor", "onnx"]
@@ -95,7 +102,7 @@ class Review(Section):
     expire_after_s: float = Field(900, ge=1, le=86400)
     visit_gap_s: float = Field(1800, ge=0, le=86400)
     public_url: HttpUrl | None = None
-    notify: list[SecretStr] = []
+    notify: Annotated[list[SecretStr], NoDecode, BeforeValidator(_listed)] = []
     tls_certificate: Path | None = None
     tls_key: Path | None = None
 
@@ -184,8 +191,16 @@ class Settings(BaseSettings):
         env_settings: PydanticBaseSettingsSource,
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
-        return env_settings, init_settings
+    ) -> tuple[Any, ...]:
+        def environment() -> dict[str, Any]:
+            """A variable cannot spell every camera's name, and its case is lost."""
+            values, named = env_settings(), init_settings().get("cameras")
+            if isinstance(values.get("cameras"), dict) and isinstance(named, dict):
+                names = {re.sub(r"\W", "_", name.lower()): name for name in named} | {name: name for name in named}
+                values["cameras"] = {names.get(key, key): each for key, each in values["cameras"].items()}
+            return values
+
+        return environment, init_settings
 
 
 @dataclass(frozen=True)
@@ -226,6 +241,7 @@ class Site:
 
 def parse_settings(values: dict[str, Any]) -> Settings:
     """Settings from a file's values and the environment. Errors never quote a value: it may be a password."""
+    _refuse_misspelt_variables()
     try:
         return Settings(**values)
     except ValidationError as error:
@@ -235,6 +251,20 @@ def parse_settings(values: dict[str, Any]) -> Settings:
         ) from None
     except SettingsError as error:
         raise CheckpointError(f"{error}. Name a variable CHECKPOINT_<SECTION>__<KEY>") from None
+
+
+def _refuse_misspelt_variables() -> None:
+    """One that names no section would be passed over in silence."""
+    for variable in os.environ:
+        prefix, _, name = variable.lower().partition("_")
+        section, is_nested, key = name.partition("__")
+        if prefix != "checkpoint" or section in Settings.model_fields:
+            continue
+        if not is_nested:
+            section, _, key = name.partition("_")
+        if is_nested or section in Settings.model_fields:
+            meant = f"CHECKPOINT_{_nearest(section, Settings)}__{key}".upper()
+            raise CheckpointError(f"The variable {variable} names no setting (the nearest is {meant})")
 
 
 def _flattened(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -255,5 +285,12 @@ def _explain(location: tuple[int | str, ...], kind: str, message: str) -> str:
             if issubclass(get_origin(section) or section, BaseModel)
             else get_args(section)[-1]
         )
-    nearest = difflib.get_close_matches(str(location[-1]).lower(), section.model_fields, n=1, cutoff=0)
-    return f"There is no setting {name} (the nearest is {nearest[0]})"
+    key = str(location[-1]).lower()
+    sections = {title: getattr(each.annotation, "model_fields", {}) for title, each in Settings.model_fields.items()}
+    if homes := [f"[{title}]" for title, keys in sections.items() if key in keys and title != location[0]]:
+        return f"There is no setting {name} (it belongs under {' or '.join(homes)})"
+    return f"There is no setting {name} (the nearest is {_nearest(key, section)})"
+
+
+def _nearest(key: str, section: type[BaseModel]) -> str:
+    return difflib.get_close_matches(key, section.model_fields, n=1, cutoff=0)[0]

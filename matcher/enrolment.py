@@ -11,7 +11,7 @@ from core.faces.methods import Method
 from core.records import audit
 from core.records.audit import Actor
 from core.records.database import Database
-from core.records.entries import Details, EntryError, add_entry, checked_text, edit_entry, get_entry
+from core.records.entries import Details, EntryError, add_entry, checked_text, edit_entry, get_entry, spellings
 from core.records.tables import Entry, Photo, PhotoDescriptor, WalkTest, WatchlistChange
 from matcher.portraits import Portrait
 from matcher.table import table_for
@@ -19,10 +19,21 @@ from matcher.watchlist import Progress, Watchlist
 
 # The shares of different people who may be mistaken for a namesake's face, and for any listed face.
 NAMESAKE_RATE, DUPLICATE_RATE = 1e-3, 1e-4
+COMPARED_PHOTOS = 32  # of one person, that each new photo is checked against
 
 
 class DoubtfulFaceError(EntryError):
     """The face seems to be another entry's, or not this one's. The user may know better."""
+
+
+class StrayFaceError(DoubtfulFaceError):
+    """Reviewers would find a stranger to be the same as that stranger's own photo, and someone else's action follow."""
+
+    CAUSE = "seems to show someone other than this person's other photos"
+
+    def __init__(self, places: list[int], photos: int) -> None:
+        super().__init__(f"{f'Photo {places[-1] + 1}' if photos > 1 else 'The photo'} {self.CAUSE}")
+        self.places = places
 
 
 @dataclass(frozen=True)
@@ -38,7 +49,7 @@ class Enrolled:
 @dataclass(frozen=True)
 class Terms:
     anyway: bool = False
-    """Enrol a face that seems to be listed under another name."""
+    """Enrol a face that seems to be listed under another name, or to be another person's."""
     rehearsal: bool = False
     """Find out what would happen, and store nothing."""
     default_reason: str = ""
@@ -54,6 +65,7 @@ class Enrolment:
     ) -> None:
         """With a `test`, those enrolled are its volunteers."""
         self._database, self._model, self._test = database, method.model, test
+        self._same_likeness = method.same_person
         self._test_id = test.id if test else None
         self._watchlist = Watchlist(database, method, keep=True, progress=progress, watched_only=False)
 
@@ -74,19 +86,15 @@ class Enrolment:
         self._watchlist.refresh()
         with self._database.write(commit=not terms.rehearsal) as session:
             namesakes = session.scalars(
-                select(Entry).where(Entry.name == name, Entry.walk_test_id == self._test_id)
+                select(Entry).where(Entry.name.in_(spellings(name)), Entry.walk_test_id == self._test_id)
             ).all()
             entry = self._existing(session, details, namesakes, portraits, known_id)
             if not terms.anyway:
                 self._refuse_listed_face(session, portraits, other_than=entry.id if entry else None)
-                if (
-                    entry
-                    and entry.photos
-                    and portraits
-                    and entry.name != name
-                    and not self._same_person([entry.id], portraits)
-                ):
+                is_renamed = entry and entry.name not in spellings(name)
+                if entry and is_renamed and entry.photos and portraits and not self._same_person([entry.id], portraits):
                     raise DoubtfulFaceError(f"The id {entry.external_id!r} is {entry.name!r}'s, whose face is another")
+                self._refuse_strays(session, portraits, entry.id if entry else None)
             is_new, changed = entry is None, []
             if entry is None:
                 entry = self._add(session, details._replace(reason=details.reason or terms.default_reason), actor)
@@ -102,6 +110,7 @@ class Enrolment:
         with self._database.write() as session:
             if not terms.anyway:
                 self._refuse_listed_face(session, portraits, other_than=entry_id)
+                self._refuse_strays(session, portraits, entry_id)
             return self._add_photos(session, get_entry(session, entry_id), portraits, actor)
 
     def known_photos(self) -> dict[tuple[str, str], int]:
@@ -158,6 +167,18 @@ class Enrolment:
         for match in filter(None, (index.search(portrait.vector) for portrait in portraits)):
             if match.score > alike and match.entry_id != other_than and (entry := session.get(Entry, match.entry_id)):
                 raise DoubtfulFaceError(f"This face seems to be listed already, as {entry.name!r} (entry {entry.id})")
+
+    def _refuse_strays(self, session: Session, portraits: Sequence[Portrait], entry_id: int | None) -> None:
+        """Each photo must be like half of the entry's stored photos or, with none, like half of the others."""
+        if not portraits or (entry_id is None and len(portraits) == 1):
+            return
+        own = select(PhotoDescriptor.vector).join(Photo).where(Photo.entry_id == entry_id).limit(COMPARED_PHOTOS)
+        buffers = session.scalars(own.where(PhotoDescriptor.model == self._model))
+        stored, fresh = [np.frombuffer(each, "<f4") for each in buffers if each], [each.vector for each in portraits]
+        alike = np.array(fresh) @ np.array(stored or fresh[:COMPARED_PHOTOS]).T >= self._same_likeness
+        rows = [row if stored else row[np.arange(len(row)) != place] for place, row in enumerate(alike)]
+        if strays := [place for place, row in enumerate(rows) if 2 * row.sum() < len(row)]:
+            raise StrayFaceError(strays, len(portraits))
 
     def _add_photos(self, session: Session, entry: Entry, portraits: Sequence[Portrait], actor: Actor) -> int:
         known = set(session.scalars(select(Photo.digest).where(Photo.entry_id == entry.id)))

@@ -24,11 +24,11 @@ class Gap(NamedTuple):
 
 
 class Health:
-    def __init__(self, cameras: Iterable[str], watched: dict[str, tuple[str, float]]) -> None:
+    def __init__(self, cameras: Iterable[str], watched: dict[str, tuple[str, float]], buffer_s: float) -> None:
         """`watched` is as the last matcher left it."""
         self._heard: dict[str, tuple[float, CameraStatus]] = dict.fromkeys(cameras, (-math.inf, UNHEARD))
         self._recent: defaultdict[str, deque[str]] = defaultdict(lambda: deque(maxlen=RECENT_PASSAGES))
-        self.clocks, self.watched = Clocks(), watched
+        self.clocks, self.watched, self._buffer_s = Clocks(), watched, buffer_s
         self.shed_at = self.wrong_method_at = -math.inf
 
     def admit(self, camera: str) -> bool:
@@ -46,7 +46,7 @@ class Health:
             return None
         spell, until = self.watched.get(name, (health.spell, wall))
         self.watched[name] = health.spell, wall
-        return Gap(name, until, wall) if spell != health.spell else None
+        return Gap(name, until, wall) if spell != health.spell or wall - until > self._buffer_s else None
 
     def note_passage(self, end: End) -> None:
         self._recent[end.camera].append(str(end.flaw or "usable"))

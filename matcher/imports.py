@@ -11,7 +11,7 @@ from core.faces.pool import on_all_cores
 from core.records.audit import Actor
 from core.records.entries import Details, EntryError
 from core.settings import Faces
-from matcher.enrolment import Enrolled, Enrolment, Terms
+from matcher.enrolment import Enrolled, Enrolment, StrayFaceError, Terms
 from matcher.portraits import Portrait, digest_of, read_portrait
 from matcher.roster import Person
 
@@ -24,7 +24,7 @@ class Imported:
     person: Person
     unseen: list[Path] = field(default_factory=list)
     """Those of their photos that are not enrolled yet."""
-    portraits: list[Portrait] = field(default_factory=list)
+    portraits: dict[Path, Portrait] = field(default_factory=dict)
     refusals: list[tuple[str, str]] = field(default_factory=list)
     """What was refused, and why."""
     known_id: int | None = None
@@ -57,17 +57,28 @@ def import_people(
     sifted = (_sift(person, known) for person in people)
     is_long = sum(len(person.photos) for person in people) >= WORTH_PROCESSES
     for result in on_all_cores(_examine, sifted, faces, in_processes=is_long):
-        person, refusal = result.person, result.refusals[0][1] if result.refusals else None
-        details = Details(person.name, person.reason, person.instruction, person.external_id or None, person.expires_at)
+        person = result.person
         try:
-            result.enrolled = enrolment.enrol(
-                details, result.portraits, actor._replace(now=time.time()), terms, result.known_id, refusal
-            )
+            result.enrolled = _enrol(result, enrolment, actor._replace(now=time.time()), terms)
             if not person.photos and not result.enrolled.watched:
                 result.refusals.append((person.origin, "there is no photo"))
         except EntryError as error:
             result.refusals.append((person.origin, str(error)))
         yield result
+
+
+def _enrol(result: Imported, enrolment: Enrolment, actor: Actor, terms: Terms) -> Enrolled:
+    """Without those of their photos that show someone else."""
+    person = result.person
+    details = Details(person.name, person.reason, person.instruction, person.external_id or None, person.expires_at)
+    while True:
+        paths, refusal = list(result.portraits), result.refusals[0][1] if result.refusals else None
+        try:
+            return enrolment.enrol(details, list(result.portraits.values()), actor, terms, result.known_id, refusal)
+        except StrayFaceError as error:
+            for place in error.places:
+                del result.portraits[paths[place]]
+                result.refusals.append((str(paths[place]), f"it {error.CAUSE}"))
 
 
 def _sift(person: Person, known: dict[tuple[str, str], int]) -> Imported:
@@ -86,7 +97,7 @@ def _sift(person: Person, known: dict[tuple[str, str], int]) -> Imported:
 def _examine(result: Imported, method: Method) -> Imported:
     for path in result.unseen:
         try:
-            result.portraits.append(read_portrait(path, method))
+            result.portraits[path] = read_portrait(path, method)
         except PhotoError as error:
             result.refusals.append((str(path), str(error)))
     return result

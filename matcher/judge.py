@@ -31,6 +31,7 @@ class Finding:
     seen_at: float
     face: FusedFace
     is_stored: bool = False
+    flag_key: str | None = None
 
 
 @dataclass(eq=False)
@@ -140,9 +141,7 @@ class Judge:
         if len(case.faces) > 1 and self._already_flagged(case.camera, match.entry_id):
             case.met_before.append(face)  # they came over from the track that flagged them
             return None
-        # A second person on one track is a passage of their own.
-        passage = f"{case.passage}+{match.entry_id}" if case.findings else case.passage
-        case.findings.append(Finding(passage, case.camera, match, self.threshold, face.first_at, face))
+        case.findings.append(Finding(case.passage, case.camera, match, self.threshold, face.first_at, face))
         return case.findings[-1]
 
     def _already_flagged(self, camera: str, entry_id: int) -> bool:

@@ -1,11 +1,13 @@
 """Storing flags and counts. Both are unique by passage, so storing one twice changes nothing."""
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
@@ -42,16 +44,18 @@ class FlagWriter:
 
     def store(self, session: Session, finding: Finding, now: float, flagging: bool = True) -> bool:
         """Store the flag, or keep it current. Returns whether it is new. Volunteers are noted in any case."""
-        flag = session.scalar(select(Flag).where(Flag.passage == finding.passage))
+        key, flag = self._own_flag(session, finding)
+        finding.flag_key = key if flag else None
         entry = session.get(Entry, finding.match.entry_id)
         if entry is None or standing(entry, now) != "watched":  # since a moment ago
             return False
         if entry.walk_test_id is not None:
             session.merge(WalkSighting(walk_test_id=entry.walk_test_id, camera=finding.camera, entry_id=entry.id))
         elif flag is None and flagging:
-            flag = Flag(passage=finding.passage, camera=finding.camera, seen_at=finding.seen_at, raised_at=now)
+            flag = Flag(passage=key, camera=finding.camera, seen_at=finding.seen_at, raised_at=now)
             flag.threshold, flag.model, flag.verdicts_required = finding.threshold, self.method.model, 1
             self._place(session, flag, finding, now)
+            finding.flag_key = key
             return True
         elif flag is not None and self._is_misplaced(session, flag, finding, now):
             former = flag.visit
@@ -61,6 +65,21 @@ class FlagWriter:
         elif flag is not None and flag.visit.entry_id == entry.id:
             self._update(flag, finding, is_new=False)
         return False
+
+    def _own_flag(self, session: Session, finding: Finding) -> tuple[str, Flag | None]:
+        """A second person on one track is a passage of their own. After a restart, either may be found first."""
+        known = finding.flag_key if finding.is_stored else None
+        for number in itertools.count():
+            key = f"{finding.passage}+{number}" if number else finding.passage
+            flag = session.scalar(select(Flag).where(Flag.passage == key))
+            if flag is None or (key == known if known else self._shows(flag, finding)):
+                break
+        return key, flag
+
+    def _shows(self, flag: Flag, finding: Finding) -> bool:
+        comparable = flag.vector if flag.model == self.method.model else None
+        likeness = np.frombuffer(comparable, "<f4") @ finding.face.vector if comparable else -1
+        return bool(flag.visit.entry_id == finding.match.entry_id or likeness >= self.method.same_face)
 
     def _is_misplaced(self, session: Session, flag: Flag, finding: Finding, now: float) -> bool:
         """A flag is placed on its first shot, which is often its worst. What reviewers have judged never moves."""

@@ -4,12 +4,15 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from core.faces.methods import Method
 from core.faces.photos import PhotoError, opened, read_photo, to_jpeg
-from core.faces.picture import Face, Floats, Picture, Still
+from core.faces.picture import Face, Floats, Picture, Pixels, Still
 from core.faces.quality import Flaw
 from core.faces.shots import Shot, find_faces, is_face, take_shot
 
+TURN_MARGIN = 0.02  # of confidence, by which a turned photo must beat the photo as it came
 REFUSALS = {
     Flaw.SMALL: "the face is too small (under {px} px wide). Use a larger photo",
     Flaw.BLURRED: "the face is too blurred. Use a sharper photo",
@@ -36,12 +39,12 @@ def digest_of_face(digest: str, number: int, faces: int) -> str:
 
 
 def read_portrait(path: Path, method: Method, choice: int | None = None) -> Portrait:
-    return take_portrait(Still(read_photo(path)), digest_of(path), method, choice)
+    return take_portrait(read_photo(path), digest_of(path), method, choice)
 
 
-def take_portrait(picture: Picture, digest: str, method: Method, choice: int | None = None) -> Portrait:
+def take_portrait(pixels: Pixels, digest: str, method: Method, choice: int | None = None) -> Portrait:
     """`choice` counts the faces from the left, starting at 1."""
-    faces, number = candidate_faces(picture, method), choice or 1
+    (picture, faces), number = candidate_faces(pixels, method), choice or 1
     if len(faces) > 1 and choice is None:
         raise PhotoError(
             f"it shows {len(faces)} faces. Crop it, or choose in the console or with `watchlist add --face N`"
@@ -62,13 +65,30 @@ def portrait_of(shot: Shot, digest: str, method: Method) -> Portrait:
     return Portrait(digest, to_jpeg(shot.pixels), method.describe_photo(shot.pixels, shot.landmarks))
 
 
-def candidate_faces(picture: Picture, method: Method) -> list[Face]:
-    """From left to right. Specks in the background, and patterns that look like faces, are nobody's intent."""
-    faces = find_faces(picture, method)
+def candidate_faces(pixels: Pixels, method: Method) -> tuple[Still, list[Face]]:
+    """The photo upright, and its faces from left to right, without specks and patterns that are nobody's intent."""
+    still, faces = _upright(pixels, method)
     if not faces:
         raise PhotoError("no face was found in it")
     if len(faces) == 1:
-        return faces
+        return still, faces
     widest = max(faces, key=lambda face: face.width)
     least = min(method.settings.min_width_px, widest.width / 2)
-    return [face for face in faces if face.width >= least and is_face(picture, face, method)] or [widest]
+    return still, [face for face in faces if face.width >= least and is_face(still, face, method)] or [widest]
+
+
+def _upright(pixels: Pixels, method: Method) -> tuple[Still, list[Face]]:
+    """A scan or a forwarded photo may lie on its side with no tag to say so, and would then match nobody."""
+    faces = find_faces(best := Still(pixels), method)
+    to_beat = _surest(faces) + TURN_MARGIN
+    for quarters in (1, 3, 2):
+        if _surest(faces) >= method.detector.upright_confidence:
+            break
+        found = find_faces(turned := Still(np.ascontiguousarray(np.rot90(pixels, quarters))), method)
+        if _surest(found) > max(to_beat, method.detector.sure_confidence):
+            best, faces, to_beat = turned, found, _surest(found)
+    return best, faces
+
+
+def _surest(faces: list[Face]) -> float:
+    return max((face.confidence for face in faces), default=0)

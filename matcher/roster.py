@@ -2,11 +2,17 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from core import CheckpointError
 from core.faces.photos import is_photo
 from core.records.dates import parse_expiry
-from matcher.sheets import read_sheet, relative_path
+from matcher.sheets import NoHeaderError, read_sheet, relative_path
+
+COLUMNS = ("name", "photo", "reason", "instruction", "id", "expires")
+OTHER_NAMES = {"instructions": "instruction", "external_id": "id"} | dict.fromkeys(
+    ("expiry", "expiry date", "expiration", "expiration date", "expires at", "expires_at", "expires on"), "expires"
+)
 
 
 @dataclass(frozen=True)
@@ -21,13 +27,45 @@ class Person:
     expires_at: float | None = None
 
 
+class Roster(NamedTuple):
+    people: list[Person]
+    remarks: list[str]
+    """How it was read, and what of it was not."""
+
+
+def read_import(source: Path) -> Roster:
+    """As `read_roster`, but a CSV file of people in a folder speaks for that folder."""
+    rosters, remarks = {}, []
+    for sheet in sorted(source.iterdir()) if source.is_dir() else ():
+        if sheet.suffix.lower() in (".csv", ".tsv") and not sheet.name.startswith(".") and sheet.is_file():
+            try:
+                rosters[sheet] = _read(sheet)
+            except NoHeaderError as error:
+                remarks.append(f"{error}, so it is not read")
+    if len(rosters) > 1:
+        raise CheckpointError(f"{source} holds several CSV files of people. Import one at a time")
+    for sheet, roster in rosters.items():
+        return Roster(roster.people, [f"The people are those in {sheet}", *roster.remarks, *remarks])
+    roster = _read(source)
+    return Roster(roster.people, remarks + roster.remarks)
+
+
 def read_roster(source: Path) -> list[Person]:
+    return _read(source).people
+
+
+def _read(source: Path) -> Roster:
     if not source.exists():
         raise CheckpointError(f"There is no folder or CSV file at {source}")
-    people = people_in_folder(source) if source.is_dir() else _people_in_sheet(source)
-    if not people:
+    if not source.is_dir():
+        roster = _people_in_sheet(source)
+    else:
+        roster = Roster(people_in_folder(source), [])
+        if loose := next((each for each in roster.people if each.origin in map(str, each.photos)), None):
+            roster.remarks.append(f"Each loose photo is one person, named after its file, such as {loose.name!r}")
+    if not roster.people:
         raise CheckpointError(f"{source} holds no people: give a folder or a photo for each, or a CSV with rows")
-    return people
+    return roster
 
 
 def people_in_folder(folder: Path) -> list[Person]:
@@ -41,10 +79,11 @@ def people_in_folder(folder: Path) -> list[Person]:
     return people
 
 
-def _people_in_sheet(sheet: Path) -> list[Person]:
+def _people_in_sheet(sheet: Path) -> Roster:
     """A row is one photo. Rows with one `id` are one person; without, enrolment goes by name and face."""
     people: dict[object, Person] = {}
-    for line, cells in read_sheet(sheet, ["name"], ["photo"]):
+    rows = read_sheet(sheet, ["name"], ["photo"], other_names=OTHER_NAMES)
+    for line, cells in rows:
         origin = f"{sheet}, line {line}"
         try:
             expires_at = parse_expiry(cells.get("expires", ""))
@@ -55,7 +94,9 @@ def _people_in_sheet(sheet: Path) -> list[Person]:
         person = Person(cells["name"], photos, origin, *texts, expires_at=expires_at)  # type: ignore[misc, arg-type]
         key = person.external_id or line
         people[key] = _joined(people[key], person) if key in people else person
-    return list(people.values())
+    unread = ", ".join(repr(each) for row in rows[:1] for each in row.cells if each and each not in COLUMNS)
+    remarks = [f"These columns are not read: {unread}. Those that are: {', '.join(COLUMNS)}"] if unread else []
+    return Roster(list(people.values()), remarks)
 
 
 def _joined(first: Person, later: Person) -> Person:

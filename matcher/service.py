@@ -53,7 +53,7 @@ class MatcherLoop:
         self._keeper = Keeper(site, self._method, progress)
         self._judge = self._keeper.judge
         self._dealer = Dealer(site.settings.capture.buffer_s)
-        self._health = Health(site.settings.cameras, self._keeper.watched_before)
+        self._health = Health(site.settings.cameras, self._keeper.watched_before, site.settings.capture.buffer_s)
         self._descriptor_size = self._method.descriptor_size()
         self._viewers = Viewers()
         self._senders: dict[str, tuple[bytes, float]] = {}  # by passage: who sent it, and when last

@@ -2,15 +2,25 @@
 
 import csv
 import io
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from core import CheckpointError
+from core.faces.photos import is_photo
+from core.records.entries import spellings
 
 SEPARATORS = ",;\t|"
 MAX_BYTES = 256 << 20
 HEADER_WITHIN = 30  # rows; titles and notes may stand above it
+NOT_SHEETS = {".zip": "Unpack it, and give the folder"} | dict.fromkeys(
+    (".xlsx", ".xls", ".ods", ".numbers"), "Save it as 'CSV UTF-8'"
+)
+
+
+class NoHeaderError(CheckpointError):
+    """The file is about something else."""
 
 
 class Row(NamedTuple):
@@ -19,9 +29,9 @@ class Row(NamedTuple):
     """By the column's name in lower case."""
 
 
-def read_sheet(path: Path, *required: Sequence[str]) -> list[Row]:
+def read_sheet(path: Path, *required: Sequence[str], other_names: Mapping[str, str] | None = None) -> list[Row]:
     """The rows below the header, which is the first row that has one of each group of `required` names."""
-    text = _text(path)
+    text, renamed = _text(path), other_names or {}
     for separator in SEPARATORS:
         lines, above = io.StringIO(text, newline=""), 0
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -31,21 +41,26 @@ def read_sheet(path: Path, *required: Sequence[str]) -> list[Row]:
                 if all(set(names) & set(header) for names in required):
                     # Strict from here on, or a quote left open would swallow the rows after it.
                     above, reader = reader.line_num, csv.reader(lines, reader.dialect, strict=True)
-                    return _rows(path, header, [(above + reader.line_num, cells) for cells in reader])
+                    below = [(above + reader.line_num, cells) for cells in reader]
+                    return _rows(path, header, [renamed.get(name, name) for name in header], below)
         except csv.Error as error:
             raise CheckpointError(
                 f"{path}, line {above + reader.line_num}: {error}. A quote is misplaced or left open"
             ) from None
     columns = " and ".join(" or ".join(map(repr, names)) for names in required)
-    raise CheckpointError(f"{path} needs a header row with the columns {columns}")
+    raise NoHeaderError(f"{path} needs a header row with the columns {columns}")
 
 
 def relative_path(sheet: Path, cell: str) -> Path:
     """A path typed in a cell, with either kind of slash, starting from the sheet's folder."""
-    return sheet.parent / cell.replace("\\", "/")
+    typed = cell.replace("\\", "/")
+    paths = [sheet.parent / each for each in (typed, *spellings(typed) - {typed})]
+    return next(filter(os.path.exists, paths), paths[0])
 
 
 def _text(path: Path) -> str:
+    if advice := "Give its folder" if is_photo(path) else NOT_SHEETS.get(path.suffix.lower()):
+        raise CheckpointError(f"{path} is not a CSV file. {advice}")
     try:
         if path.stat().st_size > MAX_BYTES:
             raise CheckpointError(f"{path} is larger than {MAX_BYTES >> 20} MB. Split it")
@@ -56,8 +71,8 @@ def _text(path: Path) -> str:
         raise CheckpointError(f"Cannot read {path}: {error.strerror}") from None
 
 
-def _rows(path: Path, header: list[str], lines: list[tuple[int, list[str]]]) -> list[Row]:
-    if repeated := {name for name in header if name and header.count(name) > 1}:
+def _rows(path: Path, header: list[str], columns: list[str], lines: list[tuple[int, list[str]]]) -> list[Row]:
+    if repeated := {name for name in columns if name and columns.count(name) > 1}:
         raise CheckpointError(f"{path} has more than one column named {min(repeated)!r}. Keep one")
     rows = []
     for line, raw in lines:
@@ -67,5 +82,5 @@ def _rows(path: Path, header: list[str], lines: list[tuple[int, list[str]]]) -> 
                 f"{path}, line {line}: there are more cells than columns. Put quotes around text with a separator"
             )
         if any(cells) and [cell.casefold() for cell in cells] != header:
-            rows.append(Row(line, dict(zip(header, cells + [""] * len(header), strict=False))))
+            rows.append(Row(line, dict(zip(columns, cells + [""] * len(header), strict=False))))
     return rows

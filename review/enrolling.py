@@ -32,6 +32,6 @@ class Enroller(Protocol):
 
     def import_folder(
         self, folder: Path, actor: Actor, reason: str, anyway: bool, rehearsal: bool
-    ) -> tuple[int, Iterator[ImportedPerson]]:
-        """How many people there are, and each as they are done. No photo outside the folder is read."""
+    ) -> tuple[int, list[str], Iterator[ImportedPerson]]:
+        """How many people there are, remarks on the files, and each person when done. Nothing outside is read."""
         ...

@@ -95,7 +95,7 @@ def _settle(session: Session, visit: Visit, actor: Actor, channels: Sequence[str
 
 
 def _undecided(visit: Visit, now: float) -> VisitState:
-    if visit.entry is None or standing(visit.entry, now) == "expired" or not visit.has_images:
+    if visit.entry is None or standing(visit.entry, now) != "watched" or not visit.has_images:
         return VisitState.CANCELLED
     return VisitState.WAITING if now < visit.expires_at else VisitState.EXPIRED
 

@@ -32,6 +32,8 @@ class ImportView(BaseModel):
     state: Literal["previewing", "previewed", "applying", "applied", "failed"]
     done: int = 0
     total: int = 0
+    remarks: list[str] = []
+    """How the files were read, and what in them was not."""
     counts: dict[str, int] = {}
     rows: list[ImportRow] = []
     """The first 500 people who are not plainly unchanged, with trouble first."""
@@ -110,7 +112,7 @@ class Upload:
         others: list[ImportRow] = []
         error = "The import stopped unexpectedly. See the log"
         try:
-            view.total, people = self._enroller.import_folder(
+            view.total, view.remarks, people = self._enroller.import_folder(
                 self._folder, actor, self._reason, self._anyway, rehearsal
             )
             for person in people:

@@ -23,15 +23,15 @@ def start(
     from core.faces.methods import load_method
     from matcher import walk_test
     from matcher.enrolment import Enrolment, Terms
-    from matcher.roster import read_roster
+    from matcher.roster import read_import
 
     site, database = open_site(folder)
-    people, method = read_roster(source), load_method(site.settings.faces)
+    roster, method = read_import(source), load_method(site.settings.faces)
     with database.write() as session:
         test = walk_test.running_or_new_test(session, time.time(), 60 * minutes)
     enrolment = Enrolment(database, method, describing, test)
     complete = import_and_tell(
-        people, enrolment, site.settings.faces, operator(), Terms(default_reason=walk_test.REASON)
+        roster, enrolment, site.settings.faces, operator(), Terms(default_reason=walk_test.REASON)
     )
     until = time.strftime("%H:%M", time.localtime(test.ends_at))
     print(

@@ -1,6 +1,6 @@
 """`checkpoint watchlist`."""
 
-import time
+import gc
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +9,7 @@ import typer
 from checkpoint.commands.options import DEFAULT_SITE, JsonOption, SiteOption, group, open_site, operator
 
 app = group("Manage the people watched for.")
-Anyway = Annotated[bool, typer.Option("--anyway", help="Enrol a face that seems listed under another name.")]
+Anyway = Annotated[bool, typer.Option("--anyway", help="Enrol a face that seems to be someone else's.")]
 Which = Annotated[str, typer.Argument(metavar="ID-OR-NAME")]
 Many = Annotated[list[str], typer.Argument(metavar="ID-OR-NAME...")]
 
@@ -81,15 +81,15 @@ def import_(
     from checkpoint.terminal import describing
     from core.faces.methods import load_method
     from matcher.enrolment import Enrolment, Terms
-    from matcher.roster import read_roster
+    from matcher.roster import read_import
 
     site, database = open_site(folder)
-    people = read_roster(source)
-    if not reason.strip() and not any(person.reason for person in people):
+    roster = read_import(source)
+    if not reason.strip() and not any(person.reason for person in roster.people):
         raise typer.BadParameter("say why these people are listed", param_hint="--reason")
     enrolment = Enrolment(database, load_method(site.settings.faces), describing)
     raise typer.Exit(
-        not import_and_tell(people, enrolment, site.settings.faces, operator(), Terms(anyway, preview, reason))
+        not import_and_tell(roster, enrolment, site.settings.faces, operator(), Terms(anyway, preview, reason))
     )
 
 
@@ -100,35 +100,11 @@ def list_(
     folder: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Show every entry, or those that fit a search."""
-    from checkpoint.terminal import note, print_json, print_table
-    from core.records.dates import iso
-    from core.records.entries import list_entries, standing
+    gc.disable()  # it would search a long list's rows again and again, and this process is about to end
+    from checkpoint.listing import print_entries
 
     with open_site(folder)[1].read() as session:
-        entries, now = list(list_entries(session, search)), time.time()
-    if as_json:
-        for entry in entries:
-            row = entry._asdict() | {"standing": standing(entry, now)}
-            print_json(row | {key: row[key] and iso(row[key]) for key in ("added_at", "expires_at", "paused_until")})
-    elif entries:
-        rows = (
-            (
-                f"#{each.id}",
-                each.external_id or "",
-                each.name,
-                standing(each, now),
-                each.photos,
-                each.refusal or each.reason,
-            )
-            for each in entries
-        )
-        print_table(("entry", "your id", "name", "state", "photos", "reason"), rows)
-    else:
-        note(
-            "No entry fits that."
-            if search
-            else "The watchlist is empty. Enrol someone with `checkpoint watchlist add`."
-        )
+        print_entries(session, search, as_json)
 
 
 @app.command()

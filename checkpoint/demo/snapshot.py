@@ -8,6 +8,7 @@ from itertools import dropwhile, takewhile
 from capture import sources
 from core.faces.methods import Method
 from core.faces.photos import PhotoError
+from core.faces.picture import reduced
 from core.records.audit import by_itself
 from core.records.database import Database
 from core.records.entries import Details
@@ -29,7 +30,7 @@ def enrol_snapshot(site: Site, database: Database, method: Method, name: str) ->
         settled = dropwhile(lambda frame: frame.at < SETTLE_S, frames)
         for frame in takewhile(lambda frame: frame.at < GIVE_UP_S, settled):
             try:
-                portrait = take_portrait(frame, secrets.token_hex(), method)
+                portrait = take_portrait(reduced(frame, 1), secrets.token_hex(), method)
             except PhotoError as error:
                 refusal = error
             else:

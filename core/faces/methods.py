@@ -25,6 +25,8 @@ class Detector(Protocol):
     """The side of the square that `find_close_up` takes."""
     sure_confidence: float
     """Below this, a close-up may be of an ear or a neck."""
+    upright_confidence: float
+    """Below this, a face may be lying on its side."""
 
     def find(self, image: Pixels) -> list[Face]: ...
 
@@ -47,6 +49,8 @@ class Method(ABC):
     """Names the exact descriptor. Descriptors are compared only when this is the same."""
     same_face: float
     """Two shots of one passage that are less alike than this are taken to show two people."""
+    same_person: float
+    """And two photos that are less alike than this. −1 where the method cannot tell."""
     spread: float
     """The usual standard deviation of the likeness of two strangers, once the crowd's mean is taken out."""
     known_size: int | None = None
@@ -102,6 +106,7 @@ class SFaceMethod(Method):
     files: ClassVar[tuple[models.ModelFile, ...]] = models.MODEL_FILES
     model = f"sface-{models.SFACE.sha256[:12]}"
     same_face = 0.4
+    same_person = 0.3
     spread = 0.085
     known_size: int | None = 128
 
@@ -140,6 +145,7 @@ class OnnxMethod(SFaceMethod):
 class GaborMethod(Method):
     model = "gabor-1"
     same_face = 0.7
+    same_person = -1
     spread = 0.065
 
     def _load_detector(self) -> Detector:

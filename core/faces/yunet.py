@@ -21,6 +21,7 @@ class YuNet:
     smallest_face_px = 13
     close_up_px = 128
     sure_confidence = 0.82
+    upright_confidence = 0.905
 
     def __init__(self, path: Path) -> None:
         self._path = path

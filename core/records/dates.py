@@ -1,6 +1,8 @@
 """Dates as people type them, and as the product writes them."""
 
+import math
 import re
+import time
 from datetime import UTC, date, datetime, timedelta
 
 from core import CheckpointError
@@ -18,22 +20,33 @@ def parse_moment(text: str, end_of_day: bool = False) -> float:
 
     text = text.strip()
     year_first = re.match(r"\d{4}", text) is not None
+    plain = re.sub(r"(?i)(UTC|GMT) ?(?=[+-])", "", text[:64])  # dateutil would read UTC+3 as three hours behind
     orders = [(False, True)] if year_first else [(False, False), (True, False), (False, True)]
     try:
         readings = {
-            tuple(parse(text[:64], default=each, dayfirst=day, yearfirst=year) for each in _FILLERS)
+            tuple(parse(plain, default=each, dayfirst=day, yearfirst=year, tzinfos=_offset) for each in _FILLERS)
             for day, year in orders
         }
     except (ValueError, OverflowError):
         raise CheckpointError(f"{text!r} is not a date. Write it as 2030-12-31") from None
     days: set[date] = {moment.date() for reading in readings for moment in reading}
-    if len(days) > 1 or not 1971 <= min(days).year <= 2999:
+    if len(days) > 1:
         raise CheckpointError(f"The date {text!r} could mean more than one day. Write it as 2030-12-31")
+    if not 1971 <= min(days).year <= 2999:
+        raise CheckpointError(f"The year of {text!r} is not from 1971 to 2999. Write it as 2030-12-31")
     moment, other = readings.pop()
     has_no_time = moment.hour != other.hour
     return (moment + timedelta(days=end_of_day and has_no_time)).timestamp()
 
 
 def parse_expiry(text: str) -> float | None:
-    """A day counts to its end."""
-    return None if text.strip().casefold() in ("", "never") else parse_moment(text, end_of_day=True)
+    """A day counts to its end. Nothing if none is given, and infinity for never, which databases write as 9999."""
+    if text.strip().casefold() == "never" or re.search(r"\b9999\b", text):
+        return math.inf
+    return parse_moment(text, end_of_day=True) if text.strip() else None
+
+
+def _offset(zone: str | None, seconds: int | None) -> int | None:
+    if zone and seconds is None and zone not in time.tzname:
+        raise CheckpointError(f"The time zone {zone!r} is not this machine's. Give its offset, as in 17:00+01:00")
+    return seconds

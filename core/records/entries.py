@@ -1,8 +1,9 @@
 """The watchlist's entries as records: all that can be done to them without a face model."""
 
+import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, and_, delete, func, or_, select, update
@@ -32,6 +33,7 @@ class Details(NamedTuple):
     instruction: str = ""
     external_id: str | None = None
     expires_at: float | None = None
+    """Infinity says outright that it never does."""
 
 
 def is_watched(now: float) -> ColumnElement[bool]:
@@ -39,12 +41,16 @@ def is_watched(now: float) -> ColumnElement[bool]:
     return and_(current, or_(Entry.paused_until.is_(None), Entry.paused_until <= now), Entry.refusal.is_(None))
 
 
-def standing(entry: Any, now: float) -> Standing:
-    if entry.expires_at is not None and entry.expires_at <= now:
+def standing(entry: Entry, now: float) -> Standing:
+    return standing_of(entry.expires_at, entry.refusal, entry.paused_until, now)
+
+
+def standing_of(expires_at: float | None, refusal: str | None, paused_until: float | None, now: float) -> Standing:
+    if expires_at is not None and expires_at <= now:
         return "expired"
-    if entry.refusal is not None:
+    if refusal is not None:
         return "not watched"
-    return "paused" if (entry.paused_until or 0) > now else "watched"
+    return "paused" if (paused_until or 0) > now else "watched"
 
 
 def searchable(text: str) -> str:
@@ -52,11 +58,16 @@ def searchable(text: str) -> str:
     return "".join(each for each in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(each))
 
 
-def list_entries(session: Session, search: str = "") -> Iterable[Any]:
-    photos = select(func.count()).where(Photo.entry_id == Entry.id).scalar_subquery().label("photos")
-    hidden = ("search_text", "revised_at", "lapsed", "walk_test_id")
-    columns = (column for column in Entry.__table__.columns if column.name not in hidden)
-    return session.connection().execute(select(*columns, photos).where(*matching(search)).order_by(Entry.id))
+def spellings(text: str) -> set[str]:
+    """An accent may be part of its letter or follow it, as in macOS's file names. The two look the same."""
+    return {text, unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)}
+
+
+def list_entries(session: Session, fields: Sequence[str], search: str = "") -> Sequence[Any]:
+    """Plain rows of an entry's `fields`, with `photos` as a count."""
+    photos = select(func.count()).where(Photo.entry_id == Entry.id).scalar_subquery()
+    columns = (photos if field == "photos" else getattr(Entry, field) for field in fields)
+    return session.connection().execute(select(*columns).where(*matching(search)).order_by(Entry.id)).all()
 
 
 def matching(search: str) -> list[ColumnElement[bool]]:
@@ -71,7 +82,8 @@ def get_entry(session: Session, entry_id: int) -> Entry:
 
 def find_entry(session: Session, id_or_name: str) -> Entry:
     """By name, by the user's own id, or by the entry's number, which `#` makes certain."""
-    found = list(session.scalars(select(Entry).where(or_(Entry.name == id_or_name, Entry.external_id == id_or_name))))
+    fits = or_(Entry.name.in_(spellings(id_or_name)), Entry.external_id == id_or_name)
+    found = list(session.scalars(select(Entry).where(fits)))
     number = id_or_name.removeprefix("#")
     if number.isdecimal() and len(number) < len(str(MAX_ID)) and (entry := session.get(Entry, int(number))):
         found = [entry] if number != id_or_name else list(dict.fromkeys([entry, *found]))
@@ -85,7 +97,7 @@ def find_entry(session: Session, id_or_name: str) -> Entry:
 
 def add_entry(session: Session, details: Details, actor: Actor, **more: Any) -> Entry:
     entry = Entry(added_by=actor.name, added_at=actor.now, **more)
-    _set(session, entry, details._asdict(), actor.now)
+    _set(session, entry, _cleaned(details._asdict()), actor.now)
     session.add(entry)
     session.flush()
     audit.record(session, actor, "entry.added", entry=entry.id)
@@ -94,13 +106,15 @@ def add_entry(session: Session, details: Details, actor: Actor, **more: Any) -> 
 
 def edit_entry(session: Session, entry: Entry, actor: Actor, **values: Any) -> list[str]:
     """Takes any of `Details`' fields, `paused_until` and `hold`. Returns those that changed."""
-    cleaned = {field: value.strip() if isinstance(value, str) else value for field, value in values.items()}
-    changes = {field: value for field, value in cleaned.items() if getattr(entry, field) != value}
+    changes = {field: value for field, value in _cleaned(values).items() if getattr(entry, field) != value}
     if changes:
         _set(session, entry, changes, actor.now)
         plain = {field: value for field, value in changes.items() if field not in LIMITS}  # text may name them
         audit.record(session, actor, "entry.edited", entry=entry.id, fields=list(changes), **plain)
-        session.add(WatchlistChange(entry_id=entry.id))
+        if changes.get("paused_until"):
+            _stop_watching(session, entry, actor.now)
+        else:
+            session.add(WatchlistChange(entry_id=entry.id))
     return list(changes)
 
 
@@ -154,6 +168,11 @@ def _stop_watching(session: Session, entry: Entry, now: float) -> None:
     waiting = update(Visit).where(Visit.entry_id == entry.id, Visit.state == VisitState.WAITING)
     session.execute(waiting.values(state=VisitState.CANCELLED, decided_at=now))
     session.add(WatchlistChange(entry_id=entry.id))
+
+
+def _cleaned(values: dict[str, Any]) -> dict[str, Any]:
+    stripped = {field: value.strip() if isinstance(value, str) else value for field, value in values.items()}
+    return {field: None if value == math.inf else value for field, value in stripped.items()}
 
 
 def _set(session: Session, entry: Entry, values: dict[str, Any], now: float) -> None:

@@ -50,12 +50,14 @@ services:
 
   capture:
     <<: *stage
-    command: [checkpoint, capture, --site, /bundles/capture]
+    command: [checkpoint, capture]
+    environment: {CHECKPOINT_SITE: /bundles/capture}
     volumes: ["capture:/bundles/capture:ro"]
 
   worker:
     <<: *stage
-    command: [checkpoint, worker, --site, /bundles/worker]
+    command: [checkpoint, worker]
+    environment: {CHECKPOINT_SITE: /bundles/worker}
     volumes: ["worker:/bundles/worker:ro"]
     deploy: {replicas: 2}
 

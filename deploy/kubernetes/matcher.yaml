@@ -37,4 +37,4 @@ metadata: {name: matcher}
 spec:
   accessModes: [ReadWriteOnce]
   resources:
-    requests: {storage: 1Gi}
+    requests: {storage: 2Gi}

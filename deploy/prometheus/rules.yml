@@ -21,6 +21,21 @@ groups:
         annotations:
           summary: "Camera {{ $labels.camera }} is covered or dark"
           runbook: Send someone to look at the lens and the lights.
+      - alert: CheckpointCameraFlapping
+        expr: increase(checkpoint_camera_gaps_total[10m]) > 3
+        labels: {severity: critical}
+        annotations:
+          summary: "Camera {{ $labels.camera }} keeps dropping out"
+          runbook: The audit log's camera.gap rows give the times. Check the camera's power, link and number of viewers.
+      - alert: CheckpointCameraFailingUnscraped
+        expr: >-
+          (checkpoint_problem{kind="camera_blind"} == 1 unless on (job) checkpoint_camera_up == 0)
+          or (checkpoint_problem{kind="camera_skipping"} == 1 unless on (job) rate(checkpoint_frames_skipped_total[1m]) > 0)
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "A camera fails on a capture host that is not scraped: {{ $labels.kind }}"
+          runbook: The console names the camera and the cause. Add its host to Prometheus's targets.
       - alert: CheckpointCameraUnwatched
         expr: checkpoint_problem{kind="camera_unwatched"} == 1
         for: 1m
@@ -111,6 +126,13 @@ groups:
         annotations:
           summary: "The site runs, but flags nobody: {{ $labels.kind }}"
           runbook: Unless that is meant, resume scanning, enrol people or run `checkpoint calibrate`.
+      - alert: CheckpointWatchlistNeedsPhotos
+        expr: checkpoint_problem{kind=~"not_watched|undescribed_photos|lookalikes"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Some entries cannot be found, or draw look-alikes: {{ $labels.kind }}"
+          runbook: The console's Watchlist page lists them. Give each a better photo.
       - alert: CheckpointOverBudget
         expr: checkpoint_problem{kind=~"over_budget|calibration_void"} == 1
         for: 5m

@@ -181,3 +181,32 @@ tests:
       - expr: count(ALERTS{alertname="CheckpointDeletionOverdue", alertstate="firing"})
         eval_time: 80m
         exp_samples: [{value: 1}]
+  - interval: 30s
+    input_series:
+      - {series: 'checkpoint_camera_gaps_total{job="checkpoint",camera="door"}', values: 0x4 1x5 2+1x30}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: CheckpointCameraFlapping, exp_alerts: []}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="CheckpointCameraFlapping", alertstate="firing"})
+        eval_time: 15m
+        exp_samples: [{value: 1}]
+  - interval: 30s
+    input_series:
+      - {series: 'checkpoint_problem{job="checkpoint",kind="camera_blind"}', values: 0x10 1x30}
+      - {series: 'checkpoint_problem{job="checkpoint-scraped",kind="camera_blind"}', values: 0x10 1x30}
+      - {series: 'checkpoint_camera_up{job="checkpoint-scraped",camera="door"}', values: 1x10 0x30}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: CheckpointCameraFailingUnscraped, exp_alerts: []}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="CheckpointCameraFailingUnscraped", alertstate="firing"})
+        eval_time: 15m
+        exp_samples: [{value: 1}]
+  - interval: 30s
+    input_series:
+      - {series: 'checkpoint_problem{job="checkpoint",kind="not_watched"}', values: 0x10 1x30}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: CheckpointWatchlistNeedsPhotos, exp_alerts: []}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="CheckpointWatchlistNeedsPhotos", alertstate="firing"})
+        eval_time: 15m
+        exp_samples: [{value: 1}]

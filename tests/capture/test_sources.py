@@ -37,7 +37,7 @@ def colour_card(path, options):
 
 def looks(path):
     with sources.open_file(path) as container:
-        return list(sources.frames(container, 5))
+        return list(sources.frames(container, 5, complain=pytest.fail))
 
 
 @pytest.mark.parametrize("name", ENCODINGS)
@@ -71,6 +71,15 @@ def test_a_phones_rotation_tag_is_applied(tmp_path):
     ours, expected = (reduced(looks(tmp_path / name)[0], 1).astype(int) for name in ("tagged.mp4", "upright.mp4"))
     assert ours.shape == (320, 240, 3)
     assert np.abs(ours - expected).mean() < 3
+
+
+@pytest.mark.parametrize("options", ["-vf scale=160:240,setsar=2", "-vf scale=320:120,setsar=1 -aspect 4:3"])
+def test_pixels_that_are_not_square_are_made_so(options, tmp_path):
+    plain = colour_card(tmp_path / "plain.mp4", ENCODINGS["h264.mp4"])
+    squeezed = colour_card(tmp_path / "squeezed.mkv", f"{options} {ENCODINGS['h264.mp4']}")
+    ours, expected = (reduced(looks(path)[0], 1).astype(int) for path in (squeezed, plain))
+    assert ours.shape == expected.shape
+    assert np.median(np.abs(ours - expected)) <= 3
 
 
 def test_nothing_is_looked_at_from_damage_until_the_next_keyframe(scene):

@@ -1,6 +1,7 @@
 import os
 import shutil
 import stat
+import subprocess
 from datetime import date, timedelta
 
 import numpy as np
@@ -10,7 +11,7 @@ from PIL import Image
 from core.records.tables import Flag, PassageCount, PhotoDescriptor
 from lab.scenes.script import tally
 from tests.support import records
-from tests.support.programs import checkpoint, json_lines
+from tests.support.programs import checkpoint, json_lines, needs
 
 
 def listed(site):
@@ -129,6 +130,22 @@ def test_scan_reports_each_passage_and_stores_nothing(site, database, scene, sfa
     checkpoint("scan", video, site=site, env={"CHECKPOINT_FACES__METHOD": "gabor"})
     assert records.rows(database, Flag) == records.rows(database, PassageCount) == []
     assert {each.model for each in records.rows(database, PhotoDescriptor)} == {sface.model}
+
+
+def test_scan_says_when_a_recording_is_cut_short(site, compose, tmp_path):
+    whole = compose(seconds=5, rate=1)[0]
+    subprocess.run([needs("ffmpeg"), "-v", "error", "-i", whole, "-c", "copy", tmp_path / "cut.mkv"], check=True)
+    os.truncate(tmp_path / "cut.mkv", whole.stat().st_size // 3)
+    assert "s of 5.0 s" in checkpoint("scan", tmp_path / "cut.mkv", site=site, status=1).stderr
+
+
+def test_an_import_leaves_out_a_strangers_photo_in_someones_folder(site, people, tmp_path):
+    (folder := tmp_path / "people/One").mkdir(parents=True)
+    for number, photo in enumerate((*people[0].photos[:2], people[1].photos[0])):
+        shutil.copy(photo, folder / f"{number}.pgm")
+    result = checkpoint("watchlist", "import", folder.parent, "--reason", "R", site=site, status=1)
+    assert "2.pgm: it seems to show someone other" in result.stderr
+    assert [each["photos"] for each in listed(site)] == [2]
 
 
 def test_scan_gives_a_row_for_each_face_in_a_still(site, database, people, sface, tmp_path):

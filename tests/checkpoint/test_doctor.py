@@ -1,7 +1,9 @@
+import subprocess
 import time
 
 import httpx
 import pytest
+from sqlalchemy import text
 
 from checkpoint.doctor import Doctor
 from core.records import audit
@@ -9,7 +11,7 @@ from core.records.database import Database
 from core.settings import Site
 from tests.support import records
 from tests.support.postgresql import on_both_databases
-from tests.support.programs import checkpoint, json_lines, make_certificate, running, until
+from tests.support.programs import checkpoint, json_lines, make_certificate, needs, running, until
 
 
 def complaints(site):
@@ -49,6 +51,24 @@ def test_a_wrong_database_address_is_explained_without_its_password(url, words, 
     monkeypatch.setenv("CHECKPOINT_DATABASE__URL", url)
     assert words in (said := complaints(site)["database"])
     assert "hunter2" not in said
+
+
+def test_a_site_that_could_not_work_does_not_pass(make_site, postgresql, tmp_path, monkeypatch):
+    site = make_site()
+    assert list(complaints(site)) == ["cameras"]
+    for key, value in postgresql.new_database().items():
+        monkeypatch.setenv(f"CHECKPOINT_DATABASE__{key.upper()}", value)
+    checkpoint("init", site=site)  # a new site moves to a server by this alone
+    black = ["-f", "lavfi", "-i", "color=black:duration=3", tmp_path / "black.mp4"]
+    subprocess.run([needs("ffmpeg"), "-v", "error", *black], check=True)
+    monkeypatch.setenv("CHECKPOINT_CAMERAS__DOOR__SOURCE", str(tmp_path / "black.mp4"))
+    with Database(Site.open(site.folder)).write() as session:
+        name = session.scalar(text("SELECT current_database()"))
+        session.execute(text(f"ALTER DATABASE {name} SET default_transaction_read_only = on"))
+    (site.keys / "matcher.key_secret").write_text("damaged")
+    found = complaints(site)
+    expected = {"keys": "matcher.key_secret", "database": "read-only", "camera door": "covered or dark"}
+    assert {check: words for check, words in expected.items() if words in found[check]} == expected
 
 
 def test_a_bundle_never_replaces_a_site_and_misses_its_matcher(site, tmp_path, monkeypatch):

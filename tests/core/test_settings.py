@@ -23,6 +23,7 @@ def test_the_defaults_are_the_safe_ones():
     ("values", "words"),
     [
         ({"matcher": {"buget": 1}}, "matcher.buget (the nearest is budget)"),
+        ({"verdicts": 2}, "it belongs under [review]"),
         ({"camera": {}}, "the nearest is cameras"),
         ({"cameras": {"door": {"source": "0", "pasword": "hunter2"}}}, "the nearest is password"),
         ({"review": {"verdicts": 0}}, "review.verdicts: input should be greater than or equal to 1"),
@@ -41,3 +42,20 @@ def test_a_broken_file_is_named_with_its_line(tmp_path):
     (tmp_path / "checkpoint.toml").write_text("[matcher]\nbudget = ten\n")
     with pytest.raises(CheckpointError, match=r"checkpoint\.toml.*line 2"):
         Site.open(tmp_path)
+
+
+def test_a_variable_reaches_any_camera_and_gives_a_list(monkeypatch):
+    monkeypatch.setenv("CHECKPOINT_CAMERAS__FRONT_DOOR__PASSWORD", "1234")
+    monkeypatch.setenv("CHECKPOINT_REVIEW__NOTIFY", "json://a json://b")
+    settings = parse_settings({"cameras": {"Front-door": {"source": 0}}})
+    assert [(name, each.password.get_secret_value()) for name, each in settings.cameras.items()] == [
+        ("Front-door", "1234")
+    ]
+    assert [each.get_secret_value() for each in settings.review.notify] == ["json://a", "json://b"]
+
+
+@pytest.mark.parametrize("variable", ["CHECKPOINT_MATCHER_BUDGET", "CHECKPOINT_MACHER__BUDGET"])
+def test_a_misspelt_variable_is_not_passed_over(variable, monkeypatch):
+    monkeypatch.setenv(variable, "100")
+    with pytest.raises(CheckpointError, match="the nearest is CHECKPOINT_MATCHER__BUDGET"):
+        parse_settings({})

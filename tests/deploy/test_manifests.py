@@ -92,13 +92,13 @@ def test_compose(deploy, containers, postgresql, scene, tmp_path, monkeypatch):
         assert all(Path(each["source"]).is_file() for each in service["volumes"] if each["type"] == "bind")
         assert all(each["host_ip"] == "127.0.0.1" for each in service.get("ports", []))
     for name in ("capture", "worker"):
-        assert ("environment" in services[name], list(services[name]["networks"])) == (False, ["stages"])
+        assert [list(services[name][key]) for key in ("environment", "networks")] == [["CHECKPOINT_SITE"], ["stages"]]
 
     (tmp_path / "site").mkdir()
     (tmp_path / "site/checkpoint.toml").write_text(containers.local((folder / "checkpoint.toml").read_text(), tmp_path))
     for name in ("setup", *OFFSETS):
         env = services[name].get("environment", {})
-        env |= {"CHECKPOINT_DATABASE__URL": server["url"]} if env else {}
+        env |= {"CHECKPOINT_DATABASE__URL": server["url"]} if "CHECKPOINT_DATABASE__URL" in env else {}
         containers.run(name, services[name]["command"], env, tmp_path, wait=name == "setup")
     until(lambda: all(containers.probe(stage, "/readyz") for stage in OFFSETS))
     await_passages(tmp_path / "site", server, monkeypatch)

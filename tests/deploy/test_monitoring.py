@@ -27,7 +27,7 @@ def test_every_rule_has_a_runbook_line_and_a_unit_test_that_passes():
         assert rule["annotations"]["runbook"]
         assert f'alertname="{rule["alert"]}"' in tests.read_text()
     kinds = {kind for each in re.findall(r'kind=~?"(.+?)"', RULES.read_text()) for kind in each.split("|")}
-    assert kinds <= set(Kind)
+    assert kinds == set(Kind) - {Kind.BACKLOG, Kind.UNUSABLE_FACES}  # those two have metrics of their own
 
 
 def test_the_configurations_are_valid():

@@ -2,7 +2,9 @@
 
 import socket
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Event, Thread
 
 import numpy as np
@@ -12,6 +14,7 @@ from prometheus_client import REGISTRY
 
 from capture import CameraError, feed, motion, service, sources
 from capture.watcher import Watcher
+from core.faces.photos import to_jpeg
 from core.settings import Camera
 from core.wire.messages import CameraHealth, CameraState, End, ShotMessage
 from tests.support.programs import until
@@ -45,23 +48,22 @@ class Matcher:
         return until(lambda: [each for each in self.of(ShotMessage) if each.at > since])[0]
 
 
+@contextmanager
+def capturing(site):
+    matcher, stop = Matcher(), Event()
+    thread = Thread(target=service.CameraLoop(site, "door", matcher, stop).run)
+    thread.start()
+    try:
+        yield matcher
+        assert thread.is_alive()
+    finally:
+        stop.set()
+        thread.join()
+
+
 @pytest.fixture
 def watching(make_site, rtsp):
-    site = make_site(cameras={"door": {"source": rtsp.url}})
-
-    @contextmanager
-    def watching():
-        matcher, stop = Matcher(), Event()
-        thread = Thread(target=service.CameraLoop(site, "door", matcher, stop).run)
-        thread.start()
-        try:
-            yield matcher
-            assert thread.is_alive()
-        finally:
-            stop.set()
-            thread.join()
-
-    return watching
+    return partial(capturing, make_site(cameras={"door": {"source": rtsp.url}}))
 
 
 @pytest.fixture(autouse=True)
@@ -153,6 +155,36 @@ def test_a_frozen_or_covered_picture_is_unhealthy(picture, state, watching, rtsp
     with rtsp.serving(), rtsp.publishing(scene[0], loop=True, encoding=f"-vf {picture} {H264}"), watching() as matcher:
         assert matcher.await_state(state).spell is None
         until(lambda: REGISTRY.get_sample_value("checkpoint_camera_up", {"camera": "door"}) == 0)
+
+
+@contextmanager
+def mjpeg_camera(fps, seconds):
+    """A covered one, served over HTTP as cheap cameras do, which hangs up after `seconds`."""
+    jpeg = to_jpeg(np.zeros((120, 160, 3), np.uint8))
+    part = b"--part\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n" % (len(jpeg), jpeg)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            with suppress(OSError):
+                self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace;boundary=part\r\n\r\n")
+                for _ in range(fps * seconds):
+                    self.wfile.write(part)
+                    time.sleep(1 / fps)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        Thread(target=server.serve_forever).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/"
+        finally:
+            server.shutdown()
+
+
+@pytest.mark.parametrize(("fps", "seconds"), [(2, 60), (25, 2)], ids=["slow", "hanging up"])
+def test_a_covered_camera_is_noticed_however_it_sends(fps, seconds, make_site, monkeypatch):
+    """By FFmpeg's clock the slow one would take over a minute, and the other would start afresh each time."""
+    monkeypatch.setattr(motion, "BLIND_AFTER_S", 5)
+    with mjpeg_camera(fps, seconds) as url, capturing(make_site(cameras={"door": {"source": url}})) as matcher:
+        assert matcher.await_state(CameraState.COVERED).spell is None
 
 
 def test_reconnecting_again_and_again_leaks_nothing(watching, rtsp, scene, long, monkeypatch):

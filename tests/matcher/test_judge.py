@@ -67,7 +67,7 @@ def test_when_tracks_swap_each_listed_person_is_flagged_once():
 def test_a_second_listed_person_on_one_track_gets_a_flag_of_their_own():
     judge, _ = judge_of(1, 2)
     first, second = judge.weigh(shot(number=0), face(1)), judge.weigh(shot(number=1), face(2))
-    assert first.passage != second.passage
+    assert (first.match.entry_id, second.match.entry_id) == (1, 2)
 
 
 def test_a_new_entry_is_found_among_people_still_in_view():

@@ -100,3 +100,19 @@ def test_a_flag_moves_to_the_entry_that_better_shots_show_unless_it_was_judged(j
         records.answer(database, visit, records.add_users(database, "a")[0], now=2)
     (now,) = store("p", at=3, entry_id=2)
     assert (now.entry_id, now.id == visit.id, len(now.flags[0].shots)) == (1 if judged else 2, judged, 1)
+
+
+@pytest.mark.parametrize("before", [[1], [1, 2]])
+@pytest.mark.parametrize("judged", [False, True])
+def test_two_people_on_one_track_get_one_flag_each_whoever_is_found_first_after_a_restart(
+    before, judged, store, database
+):
+    with database.write() as session:
+        add_entry(session, Details("Other", "Reason"), records.ACTOR)
+    for person in before:
+        visits = store("p", person=person, entry_id=person)
+    if judged:
+        records.answer(database, visits[0], records.add_users(database, "a")[0], now=2)
+    for person in (2, 1):
+        store("p", at=3, person=person, look=1, entry_id=person)
+    assert records.flagged_names(database) == ["Name", "Other"]

@@ -1,4 +1,5 @@
 import time
+import unicodedata
 
 import numpy as np
 import pytest
@@ -7,10 +8,11 @@ from PIL import Image, ImageFilter
 from core.faces.methods import load_method
 from core.faces.photos import PhotoError
 from core.records.audit import Actor
+from core.records.dates import parse_expiry
 from core.records.entries import Details, EntryError, edit_entry, find_entry, get_entry, remove_entry, tend_entries
-from core.records.tables import PhotoDescriptor
+from core.records.tables import Entry, PhotoDescriptor
 from core.settings import Faces
-from matcher.enrolment import Enrolment, Terms
+from matcher.enrolment import Enrolment, StrayFaceError, Terms
 from matcher.portraits import read_portrait
 from matcher.watchlist import Watchlist
 from tests.support import records
@@ -97,3 +99,39 @@ def test_two_people_never_become_one_entry_through_an_id_or_a_missing_photo(data
     assert enrolment.enrol(Details("Namesake", "A guest"), third, actor).entry_id != lacking.entry_id
     with database.read() as session, pytest.raises(EntryError, match="could mean 2"):
         find_entry(session, "2")
+
+
+@on_both_databases
+def test_a_strangers_photo_joins_an_entry_only_when_insisted_on(database, sface, people):
+    enrolment, actor, details = Enrolment(database, sface), records.ACTOR, Details("Name", "R", external_id="7")
+    own, stranger = (
+        [read_portrait(each, sface) for each in people[0].photos[:3]],
+        read_portrait(people[1].photos[0], sface),
+    )
+    with pytest.raises(StrayFaceError, match="Photo 2 seems"):
+        enrolment.enrol(details, [own[0], stranger, own[1]], actor)
+    entry_id = enrolment.enrol(details, own[:2], actor).entry_id
+    with pytest.raises(StrayFaceError):
+        enrolment.enrol(details, [stranger], actor)
+    with pytest.raises(StrayFaceError):
+        enrolment.add_photos(entry_id, [stranger], actor)
+    assert enrolment.add_photos(entry_id, own[2:], actor) == 1
+    assert enrolment.add_photos(entry_id, [stranger], actor, Terms(anyway=True)) == 1
+
+
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_a_photo_on_its_side_with_no_tag_enrols_upright(degrees, sface, people, tmp_path):
+    for person in people[:4]:
+        Image.open(person.photos[0]).rotate(degrees, expand=True).save(tmp_path / "photo.png")
+        assert read_portrait(tmp_path / "photo.png", sface).jpeg == read_portrait(person.photos[0], sface).jpeg
+
+
+def test_a_name_from_macos_is_the_name_as_typed_and_never_clears_an_expiry(database, sface, people):
+    enrolment, portraits = Enrolment(database, sface), [read_portrait(people[0].photos[0], sface)]
+    decomposed = unicodedata.normalize("NFD", "José Müller")
+    enrolment.enrol(Details(decomposed, "R", expires_at=parse_expiry("2090-01-31")), portraits, records.ACTOR)
+    with database.read() as session:
+        assert find_entry(session, "José Müller").name == decomposed
+    for typed, has_expiry in (("", True), ("Never", False)):
+        enrolment.enrol(Details("José Müller", "R", expires_at=parse_expiry(typed)), portraits, records.ACTOR)
+        assert [each.expires_at is not None for each in records.rows(database, Entry)] == [has_expiry]

@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from core.records.entries import get_entry, remove_entry
+from core.records.entries import edit_entry, get_entry, remove_entry
 from core.records.tables import Action, Answer, Role, Visit
 from review import accounts
 from review.gate import VerdictError
@@ -58,5 +58,13 @@ def test_nothing_is_confirmed_by_an_auditor_after_expiry_or_for_a_removed_entry(
         records.answer(database, visit, user, now=visit.expires_at)
     with database.write() as session:
         remove_entry(session, get_entry(session, visit.entry_id), records.ACTOR)
+    with pytest.raises(VerdictError, match="cancelled"):
+        records.answer(database, visit, user)
+
+
+def test_pausing_an_entry_cancels_its_waiting_visit(database):
+    (user,), visit = records.add_users(database, "a"), records.add_visit(database, verdicts=1)
+    with database.write() as session:
+        edit_entry(session, get_entry(session, visit.entry_id), records.ACTOR, paused_until=records.ACTOR.now + 9999)
     with pytest.raises(VerdictError, match="cancelled"):
         records.answer(database, visit, user)

@@ -32,7 +32,7 @@ export async function submitting(form, work) {
     await work();
   } catch (error) {
     say(form, `${error.message}.`, "error");
-    if (error.message.includes("listed already")) form.querySelector("[data-anyway]")?.removeAttribute("hidden");
+    if (error.message.includes("seems to")) form.querySelector("[data-anyway]")?.removeAttribute("hidden");
   } finally {
     form.ariaBusy = "false";
   }
