@@ -32,6 +32,8 @@ from matcher.fusion import FUSED_SHOTS
 from matcher.judge import Case, Finding
 from matcher.visits import ongoing_visit
 
+MAX_COUNT = 2**31 - 1  # PostgreSQL's; a peer's wild figure must not keep flags from being stored
+
 Tally = Counter[tuple[str, Outcome]]
 """Passages by camera and outcome."""
 
@@ -163,9 +165,8 @@ def store_scores(session: Session, cases: Iterable[Case], now: float) -> None:
 def _add(session: Session, table: type[PassageCount] | type[ScoreCount], count: int, **key: object) -> None:
     row: Any = session.get(table, key)
     if row is None:
-        session.add(table(count=count, **key))
-    else:
-        row.count += count
+        session.add(row := table(count=0, **key))
+    row.count = min(row.count + count, MAX_COUNT)
 
 
 def _hour(now: float) -> int:

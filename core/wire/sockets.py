@@ -1,6 +1,8 @@
 """The matcher's socket and its peers'. CURVE is always on: loopback is open to every user of a machine."""
 
 import logging
+import math
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,6 +20,7 @@ from core.wire.messages import MAX_BUFFER_BYTES, Message, WireError, decode, enc
 MATCHER_KEY, STAGE_KEY = "matcher", "stage"
 PEER_FILES = (f"{MATCHER_KEY}.key", f"{STAGE_KEY}.key_secret")
 BATCH = 256
+RETELL_S, MAX_REASONS = 60, 20  # so that a bad peer cannot flood the log
 PEER_EVENTS = zmq.EVENT_DISCONNECTED | zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
 
 log = logging.getLogger(__name__)
@@ -38,7 +41,7 @@ class Link:
     def __init__(self, socket: zmq.Socket[bytes]) -> None:
         self._socket = socket
         self._routed = socket.type == zmq.ROUTER
-        self._last_refusal = ""
+        self._told_at: dict[str, float] = {}
 
     def send(self, message: Message, peer: bytes | None = None) -> bool:
         with suppress(zmq.Again):
@@ -69,8 +72,8 @@ class Link:
 
     def refuse(self, reason: str) -> None:
         REFUSED.inc()
-        if reason != self._last_refusal:
-            self._last_refusal = reason
+        if (now := time.monotonic()) >= self._told_at.get(reason, -math.inf) + RETELL_S:
+            self._told_at = dict([*self._told_at.items()][-MAX_REASONS:]) | {reason: now}
             log.warning("Refused a message: %s", reason)
 
 

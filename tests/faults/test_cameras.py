@@ -198,7 +198,7 @@ def test_reconnecting_again_and_again_leaks_nothing(watching, rtsp, scene, long,
     monkeypatch.setattr(sources, "packets", a_few)
     monkeypatch.setattr(feed, "RETRY_S", 0)
     count = 1000 if long else 12
-    with rtsp.serving(), rtsp.publishing(scene[0], loop=True, encoding=f"{H264} -g 1"), watching():
-        until(lambda: len(rounds) >= count, seconds=45 + count)
+    with rtsp.serving(), rtsp.publishing(scene[0], loop=True, encoding=f"{H264} -g 1"), watching() as matcher:
+        until(lambda: matcher.messages.clear() or len(rounds) >= count, seconds=45 + count)
     early, late = (np.min(part, axis=0) for part in (rounds[count // 4 : count // 2], rounds[-count // 4 :]))
     assert all(late - early <= (30 << 20, 0, 0))

@@ -65,3 +65,12 @@ def test_what_capture_gave_up_on_is_counted_once_by_what_is_known_of_it(peer, da
         peer.link.send(CameraHealth("door", peer.model, CameraState.WATCHING, shed=("listed", "stranger", "unknown")))
         peer.await_final("unknown")
     assert records.counts(database) == {"flagged": 1, "cleared": 1, "unusable": 0, "shed": 1, "unchecked": 0}
+
+
+def test_wild_counts_from_a_peer_do_not_keep_flags_from_being_stored(peer, database):
+    wild = CameraHealth("door", peer.model, CameraState.WATCHING, more_shed=2**24 - 1)
+    for _ in range(130):
+        until(lambda: peer.link.send(wild))
+    peer.send("listed")
+    peer.await_final("listed")
+    assert records.flagged_names(database) == ["Listed"]
