@@ -10,7 +10,6 @@ from typing import Any
 
 import av
 from av.video.codeccontext import VideoCodecContext
-from av.video.frame import PictureType
 
 from capture.frames import Frame
 from capture.motion import Motion, differs
@@ -45,7 +44,7 @@ class Doze:
 
 def stride_for(picture: av.VideoFrame, packets: int, seconds: float, looks_per_second: float) -> int | None:
     """How many packets may pass for each glance, judging by the last group of pictures. Nothing if it cannot doze."""
-    if picture.pict_type != PictureType.I or not seconds > 0 or not _can_hold(picture, packets, seconds):
+    if not seconds > 0 or not _can_hold(picture, packets, seconds):
         return None
     packets_per_look = packets / seconds / looks_per_second + 0.01
     return min(MAX_STRIDE, 2 ** int(math.log2(packets_per_look))) if packets_per_look >= 2 else None

@@ -6,6 +6,7 @@ from typing import Any
 
 import av
 from av.video.codeccontext import VideoCodecContext
+from av.video.frame import PictureType
 
 from capture.doze import MAX_S, Doze, seconds_apart, stride_for
 from capture.frames import Frame
@@ -13,6 +14,7 @@ from capture.motion import Motion
 
 USUAL_STEP_S = 1 / 25  # stands in where a timestamp is missing or goes backwards
 MAX_KEYFRAME_WAIT = 300  # packets; some cameras refresh gradually and never send another keyframe
+MAX_DEFERRED = 30  # packets
 SLACK_S = 0.002  # timestamps are rounded
 PROGRESSIVE = 1
 STRETCHES = (1.04, 3)  # a pixel that is nearer to square does no harm, and one further from it is a wrong tag
@@ -36,6 +38,8 @@ class Sampler:
         self._keyframe: av.Packet[Any] | None = None
         self._since_keyframe = 0
         self._doze: Doze | None = None
+        self._deferred: list[av.Packet[Any]] = []
+        self._may_defer = False
         self.damaged = 0
         self.behind_s = 0.0
         """How much older than the latest packet the frame just given is."""
@@ -59,7 +63,7 @@ class Sampler:
             if packet.is_keyframe:
                 yield from self._begin_group(packet, idle)
             elif self._doze is None:
-                yield from self._sample(self._decode(packet))
+                yield from self._defer(packet)
             elif packet.size and (self._doze.is_disturbed(self._decoder, packet) or idle is None):
                 yield from self._catch_up(self._doze.held)
         except (av.FFmpegError, _SmearedError):
@@ -69,13 +73,23 @@ class Sampler:
     def _begin_group(self, keyframe: "av.Packet[Any]", idle: Motion | None) -> Iterator[Frame]:
         last_group = self._since_keyframe, seconds_apart(self._keyframe or keyframe, keyframe)
         self._keyframe, self._since_keyframe, self._doze = keyframe, 0, None
+        self._deferred = []
         frames = self._decode(keyframe)
         yield from self._sample(frames)
         is_prompt = len(frames) == 1 and frames[0].pts == keyframe.pts and not self._decoder.has_b_frames
-        if idle and is_prompt and self._is_plain_h264:
+        self._may_defer = is_prompt and frames[0].pict_type == PictureType.I
+        if idle and self._may_defer and self._is_plain_h264:
             stride = stride_for(frames[0], *last_group, 1 / self._interval)
             self._decoder.skip_frame = "DEFAULT"
             self._doze = Doze(keyframe, frames[0], stride, idle) if stride else None
+
+    def _defer(self, packet: "av.Packet[Any]") -> Iterator[Frame]:
+        """Packets wait for the next look. They decode faster in a run, and not at all if a keyframe comes first."""
+        self._deferred.append(packet)
+        if not self._may_defer or self._may_be_due(packet) or len(self._deferred) > MAX_DEFERRED:
+            waiting, self._deferred = self._deferred, []
+            for each in waiting:
+                yield from self._sample(self._decode(each))
 
     def _catch_up(self, held: "list[av.Packet[Any]]") -> Iterator[Frame]:
         self._doze = None

@@ -50,8 +50,17 @@ def test_every_encoding_gives_five_looks_a_second_in_true_colour(name, tmp_path)
     assert np.median(np.abs(frames[0].cut(Region(-20, 200, 80, 80), (80, 80))[:40, 20:] - expected[200:240, :60])) <= 3
 
 
-def test_frames_that_are_left_undecoded_change_no_look(tmp_path):
-    path = colour_card(tmp_path / "b-frames.mp4", "-c:v libx264 -bf 3 -b_strategy 0 -pix_fmt yuv420p")
+@pytest.mark.parametrize(
+    "options",
+    [
+        "libx264 -bf 3 -b_strategy 0",
+        "libx264 -bf 0 -g 13",
+        "libx264 -bf 0 -g 13 -intra-refresh 1",
+        "libx265 -x265-params log-level=none:bframes=0:keyint=13",
+    ],
+)
+def test_frames_that_are_left_undecoded_change_no_look(options, tmp_path):
+    path = colour_card(tmp_path / "video.mp4", f"-c:v {options} -pix_fmt yuv420p")
     with av.open(str(path)) as container:
         expected = [frame.to_ndarray()[:240] for frame in container.decode(video=0)][::5]
     with sources.open_file(path) as container:
