@@ -39,7 +39,7 @@ class Sampler:
         self._since_keyframe = 0
         self._doze: Doze | None = None
         self._deferred: list[av.Packet[Any]] = []
-        self._may_defer = False
+        self._may_defer = self._refreshes_gradually = False
         self.damaged = 0
         self.behind_s = 0.0
         """How much older than the latest packet the frame just given is."""
@@ -71,13 +71,16 @@ class Sampler:
             self.skip_to_keyframe()  # every frame up to then inherits the smear
 
     def _begin_group(self, keyframe: "av.Packet[Any]", idle: Motion | None) -> Iterator[Frame]:
+        is_first = self._keyframe is None
         last_group = self._since_keyframe, seconds_apart(self._keyframe or keyframe, keyframe)
         self._keyframe, self._since_keyframe, self._doze = keyframe, 0, None
         self._deferred = []
         frames = self._decode(keyframe)
         yield from self._sample(frames)
         is_prompt = len(frames) == 1 and frames[0].pts == keyframe.pts and not self._decoder.has_b_frames
-        self._may_defer = is_prompt and frames[0].pict_type == PictureType.I
+        # Some cameras mark frames as key that still depend on earlier ones. It shows from the second.
+        self._refreshes_gradually |= is_prompt and frames[0].pict_type != PictureType.I
+        self._may_defer = is_prompt and not is_first and not self._refreshes_gradually
         if idle and self._may_defer and self._is_plain_h264:
             stride = stride_for(frames[0], *last_group, 1 / self._interval)
             self._decoder.skip_frame = "DEFAULT"
