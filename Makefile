@@ -21,9 +21,9 @@ lint: .venv/dev-installed
 
 install: .venv/demo-installed
 
-# After changing the dependencies in pyproject.toml. Needs uv.
+# After changing the dependencies in pyproject.toml. Needs uv. Every Python gets the versions that CI tests.
 constraints:
-	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate -q -o constraints.txt
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --fork-strategy fewest --no-header --no-annotate -q -o constraints.txt
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Checkpoint needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
