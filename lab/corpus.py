@@ -95,7 +95,8 @@ class Corpus:
     def _cache(self) -> Iterator[sqlite3.Connection]:
         if self._cached:
             cache_file().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with closing(sqlite3.connect(cache_file() if self._cached else ":memory:", 30, isolation_level=None)) as cache:
+        place = cache_file() if self._cached else ":memory:"
+        with closing(sqlite3.connect(place, timeout=30, isolation_level=None)) as cache:
             cache.executescript(
                 "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
                 "CREATE TABLE IF NOT EXISTS trails (key TEXT PRIMARY KEY, value BLOB)"

@@ -43,7 +43,7 @@ class Sqlite:
     def _connect(self, wait_s: float) -> sqlite3.Connection:
         """Never makes the file. `_begin` starts transactions, which the driver would start too late."""
         uri = f"{self._path.absolute().as_uri()}?mode=rw"
-        return sqlite3.connect(uri, wait_s, isolation_level=None, check_same_thread=False, uri=True)
+        return sqlite3.connect(uri, timeout=wait_s, isolation_level=None, check_same_thread=False, uri=True)
 
     def _configure(self, connection: sqlite3.Connection, record: Any) -> None:
         record.info["file"] = self._file()

@@ -40,13 +40,16 @@ def test_two_verdicts_give_one_webhook_call_and_anything_less_gives_none(make_si
         first, second = log_in(new_page(), site, "first"), log_in(new_page(), site, "second")
         expect(first.get_by_text("Camera door is down")).to_be_visible()
         with rtsp.publishing(video, loop=True):
-            expect(first.get_by_role("heading")).to_have_text("Is this the same person?")
+            for page in (first, second):
+                expect(page.get_by_role("heading")).to_have_text("Is this the same person?")
             until(lambda: set(records.flagged_names(database)) == set(script.watchlist))
 
         lone, refused, confirmed = records.rows(database, Visit)
         answer(first, site, lone, "Same", "Waiting for another reviewer")
         answer(first, site, refused, "Same", "Waiting for another reviewer")
         answer(second, site, refused, "Different", "Rejected: no action")
+        # That page follows by itself, which would cut across going to the next.
+        expect(first.get_by_role("heading")).to_have_text("Rejected: no action")
         answer(first, site, confirmed, "Same", "Waiting for another reviewer")
         assert (records.rows(database, Action), webhook.calls) == ([], [])
         answer(second, site, confirmed, "Same", f"Confirmed: {confirmed.entry.name}")
