@@ -2,6 +2,7 @@
 
 import base64
 import re
+import time
 from zipfile import ZipFile
 
 import numpy as np
@@ -99,6 +100,21 @@ def test_a_reviewers_day(site, database, webhook, new_page):
     expect(desk.get_by_text(re.compile(r"Cancellation by webhook:\s+delivered"))).to_be_visible()
     click(desk, "Not reached")
     expect(desk.get_by_text("No action is waiting")).to_be_visible()
+
+
+@pytest.mark.usefixtures("serving")
+def test_a_reviewer_on_a_slow_link_still_sees_the_result_of_their_verdict(site, database, new_page):
+    visit = records.add_visit(database, verdicts=1)
+    page = log_in(new_page(), site, "first", f"/visits/{visit.id}")
+
+    def slowly(route):
+        response = route.fetch(max_redirects=0)
+        time.sleep(2)  # the live update that tells of the verdict comes first
+        route.fulfill(response=response)
+
+    page.route(lambda url: f"/visits/{visit.id}/" in url and "/api/" not in url, slowly)
+    click(page, "Same")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Confirmed: Listed name")
 
 
 @pytest.mark.usefixtures("serving")

@@ -5,6 +5,16 @@ const offline = document.getElementById("offline");
 const title = document.title;
 const isJudging = "idle" in main.dataset || document.querySelector(".verdicts") !== null;
 const audio = new AudioContext();
+const LEAVING_MS = 10_000;
+let leavingUntil = 0;
+
+// News of one's own verdict can outrun the answer to it, and must not cut across the way to the result.
+for (const kind of ["submit", "beforeunload"]) addEventListener(kind, () => (leavingUntil = Date.now() + LEAVING_MS));
+
+function unlessLeaving(navigate) {
+  if (Date.now() < leavingUntil) setTimeout(unlessLeaving, 200, navigate);
+  else navigate();
+}
 
 function showLocalTimes(root) {
   for (const time of root.querySelectorAll("time")) {
@@ -36,7 +46,7 @@ function offerSound() {
 function showWaiting({ total, newest }) {
   const badge = document.getElementById("waiting");
   if (!badge) return;
-  if (total && "idle" in main.dataset) return location.reload();
+  if (total && "idle" in main.dataset) return unlessLeaving(() => location.reload());
   badge.textContent = total;
   badge.hidden = !total;
   document.title = total ? `(${total}) ${title}` : title;
@@ -49,7 +59,7 @@ function showWaiting({ total, newest }) {
 function apply(update) {
   if ("state" in update && update.state !== main.dataset.state) {
     // One who has not answered is not shown the result: a withdrawal could bring the visit back to them.
-    return location.replace(isJudging ? "/" : `/visits/${main.dataset.visit}`);
+    return unlessLeaving(() => location.replace(isJudging ? "/" : `/visits/${main.dataset.visit}`));
   }
   if (update.waiting) showWaiting(update.waiting);
   if (update.cameras) document.dispatchEvent(new CustomEvent("cameras", { detail: update.cameras }));
