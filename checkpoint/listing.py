@@ -2,19 +2,18 @@
 
 import time
 
-from sqlalchemy.orm import Session
-
 from checkpoint.terminal import note, print_json, print_table
+from core.records.database import Database
 from core.records.dates import iso
 from core.records.entries import list_entries, standing_of
 
-STANDING = ("expires_at", "refusal", "paused_until")
-IN_TABLE = ("id", "external_id", "name", "reason", "photos", *STANDING)
+IN_TABLE = ("id", "external_id", "name", "reason", "photos", "expires_at", "refusal", "paused_until")
 IN_JSON = (*IN_TABLE, "instruction", "added_by", "added_at", "hold")
 
 
-def print_entries(session: Session, search: str, as_json: bool) -> None:
-    entries, now = list_entries(session, IN_JSON if as_json else IN_TABLE, search), time.time()
+def print_entries(database: Database, search: str, as_json: bool) -> None:
+    with database.read() as session:  # not while printing: a pager would keep deleted bytes from being scrubbed
+        entries, now = list_entries(session, IN_JSON if as_json else IN_TABLE, search), time.time()
     if as_json:
         for entry in entries:
             row = dict(zip(IN_JSON, entry, strict=True))

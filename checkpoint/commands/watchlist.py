@@ -103,8 +103,7 @@ def list_(
     gc.disable()  # it would search a long list's rows again and again, and this process is about to end
     from checkpoint.listing import print_entries
 
-    with open_site(folder)[1].read() as session:
-        print_entries(session, search, as_json)
+    print_entries(open_site(folder)[1], search, as_json)
 
 
 @app.command()
