@@ -74,7 +74,7 @@ class Feed:
 
     def _read(self, container: InputContainer) -> None:
         self.events.put(Connected(container.streams.video[0].codec_context))
-        due, previous = time.monotonic(), None
+        due, previous, is_untimed = time.monotonic(), None, container.format.name in UNTIMED
         for packet in sources.packets(container):
             if self._is_file:
                 stamp = None if packet.dts is None else float(packet.dts * (packet.time_base or 0))
@@ -82,7 +82,7 @@ class Feed:
                 previous = stamp
                 if (early_s := due - time.monotonic()) > 0:
                     self._stop.wait(early_s + FILE_SLACK_S)
-            elif container.format.name in UNTIMED:
+            elif is_untimed:
                 packet.time_base = MICROSECOND
                 packet.pts = packet.dts = time.monotonic_ns() // 1000
             if self._stop.is_set():

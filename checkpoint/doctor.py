@@ -10,7 +10,6 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
-import zmq.auth
 from sqlalchemy import false, func, select, update
 
 from capture import CameraError, sources
@@ -25,7 +24,7 @@ from core.records.seals import KEY_FILE
 from core.records.status import SILENT_AFTER_S, last_status, read_status
 from core.records.tables import AuditRow, Status
 from core.settings import SETTINGS_FILE, Site
-from core.wire.sockets import MATCHER_KEY, PEER_FILES, STAGE_KEY, connect
+from core.wire.sockets import MATCHER_KEY, PEER_FILES, STAGE_KEY, connect, read_key
 from review.console.tls import tls_files
 from review.delivery.webhook import SECRET_FILE
 
@@ -160,8 +159,8 @@ def _holds_a_key(path: Path) -> bool:
     if not path.is_file() or not path.stat().st_size:
         return False
     try:
-        return not path.suffix.startswith(".key") or bool(zmq.auth.load_certificate(path))
-    except ValueError:
+        return not path.suffix.startswith(".key") or bool(read_key(path))
+    except CheckpointError:
         return False
 
 

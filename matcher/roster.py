@@ -44,10 +44,11 @@ def read_import(source: Path) -> Roster:
                 remarks.append(f"{error}, so it is not read")
     if len(rosters) > 1:
         raise CheckpointError(f"{source} holds several CSV files of people. Import one at a time")
-    for sheet, roster in rosters.items():
-        return Roster(roster.people, [f"The people are those in {sheet}", *roster.remarks, *remarks])
-    roster = _read(source)
-    return Roster(roster.people, remarks + roster.remarks)
+    if not rosters:
+        roster = _read(source)
+        return Roster(roster.people, remarks + roster.remarks)
+    sheet, roster = rosters.popitem()
+    return Roster(roster.people, [f"The people are those in {sheet}", *roster.remarks, *remarks])
 
 
 def read_roster(source: Path) -> list[Person]:

@@ -117,14 +117,14 @@ def listen(site: Site) -> Iterator[Listener]:
 @contextmanager
 def connect(site: Site) -> Iterator[Link]:
     with _socket(zmq.Context.instance(), zmq.DEALER, site, STAGE_KEY) as socket:
-        socket.curve_serverkey = _key(site.keys / f"{MATCHER_KEY}.key")[0]
+        socket.curve_serverkey = read_key(site.keys / f"{MATCHER_KEY}.key")[0]
         socket.immediate = True  # no stale queue builds up while the matcher is away
         socket.connect(site.settings.matcher.address)
         yield Link(socket)
 
 
 def _socket(context: zmq.Context[zmq.Socket[bytes]], kind: int, site: Site, key: str) -> zmq.Socket[bytes]:
-    public, secret = _key(site.keys / f"{key}.key_secret")
+    public, secret = read_key(site.keys / f"{key}.key_secret")
     socket = context.socket(kind)
     socket.curve_publickey, socket.curve_secretkey = public, secret or b""
     socket.linger = 0
@@ -135,7 +135,7 @@ def _socket(context: zmq.Context[zmq.Socket[bytes]], kind: int, site: Site, key:
     return socket
 
 
-def _key(path: Path) -> tuple[bytes, bytes | None]:
+def read_key(path: Path) -> tuple[bytes, bytes | None]:
     try:
         return zmq.auth.load_certificate(path)
     except (OSError, ValueError):
